@@ -1,0 +1,6 @@
+//! The integration tests. They run the real binary, and share one test binary so that kube links once.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, missing_docs)]
+
+pub mod support;
+
+mod harness;
