@@ -1,0 +1,24 @@
+//! The object types, selectors, quantities and tolerations that both schedulers share.
+
+mod catalog;
+pub mod karmada;
+pub mod kinds;
+mod labels;
+mod meta;
+pub mod names;
+mod object;
+mod quantity;
+mod selector;
+mod store;
+mod taint;
+pub mod yaml;
+
+pub use catalog::{Catalog, ServedKind};
+pub use kinds::GroupKind;
+pub use labels::Labels;
+pub use meta::{Condition, Conditions, Meta, OwnerReference, Truth};
+pub use object::{Object, ObjectKey, ObjectType, Unreadable, drop_nulls};
+pub use quantity::Quantity;
+pub use selector::{LabelSelector, Operator, Requirement};
+pub use store::{Coverage, Store};
+pub use taint::{Effect, Taint, Toleration, TolerationOperator};

@@ -1,0 +1,181 @@
+//! The objects that a command has loaded, by kind and name, and what it could not load.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::{GroupKind, Object, ObjectKey, Unreadable};
+
+/// Whether the absence of an object means anything.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    #[default]
+    NotRequested,
+    /// Everything that was asked for is here. A kind that is not served is loaded, and empty.
+    Loaded,
+    /// At least one request was refused, so objects may be missing.
+    Forbidden,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Shelf {
+    coverage: Coverage,
+    /// Sorted by namespace and name, each once.
+    objects: Vec<Object>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Store {
+    shelves: BTreeMap<GroupKind, Shelf>,
+}
+
+fn position(object: &Object) -> (Option<&str>, &str) {
+    (object.namespace(), object.name())
+}
+
+impl Store {
+    /// Adds objects of one kind and marks it loaded. Of two with one name, the later stays.
+    pub fn add(&mut self, kind: &GroupKind, objects: impl IntoIterator<Item = Object>) {
+        let shelf = self.shelves.entry(kind.clone()).or_default();
+        shelf.coverage = shelf.coverage.max(Coverage::Loaded);
+        shelf.objects.extend(objects);
+        shelf.objects.sort_by(|a, b| position(a).cmp(&position(b)));
+        shelf.objects.dedup_by(|later, earlier| {
+            let same = position(later) == position(earlier);
+            if same {
+                std::mem::swap(later, earlier);
+            }
+            same
+        });
+    }
+
+    pub fn forbid(&mut self, kind: &GroupKind) {
+        self.shelves.entry(kind.clone()).or_default().coverage = Coverage::Forbidden;
+    }
+
+    /// Takes in a later stage of loading.
+    pub fn merge(&mut self, other: Store) {
+        for (kind, shelf) in other.shelves {
+            self.add(&kind, shelf.objects);
+            if shelf.coverage == Coverage::Forbidden {
+                self.forbid(&kind);
+            }
+        }
+    }
+
+    pub fn coverage(&self, kind: &GroupKind) -> Coverage {
+        self.shelves.get(kind).map(|shelf| shelf.coverage).unwrap_or_default()
+    }
+
+    /// Every kind that was asked for.
+    pub fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
+        self.shelves.keys()
+    }
+
+    pub fn forbidden(&self) -> impl Iterator<Item = &GroupKind> {
+        self.kinds().filter(|kind| self.coverage(kind) == Coverage::Forbidden)
+    }
+
+    /// The objects of a kind, sorted by namespace and name.
+    pub fn all(&self, kind: &GroupKind) -> &[Object] {
+        self.shelves.get(kind).map_or(&[], |shelf| &shelf.objects)
+    }
+
+    pub fn in_namespace(&self, kind: &GroupKind, namespace: &str) -> &[Object] {
+        let all = self.all(kind);
+        let start = all.partition_point(|object| object.namespace() < Some(namespace));
+        let end = all.partition_point(|object| object.namespace() <= Some(namespace));
+        &all[start..end]
+    }
+
+    pub fn get(&self, key: &ObjectKey) -> Option<&Object> {
+        let (all, wanted) = (self.all(&key.kind), (key.namespace.as_deref(), key.name.as_str()));
+        all.get(all.binary_search_by(|object| position(object).cmp(&wanted)).ok()?)
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.shelves.values().flat_map(|shelf| &shelf.objects)
+    }
+
+    /// Decodes a kind, in order. An odd object goes to `unreadable` and does not fail the rest.
+    pub fn decode<T: DeserializeOwned + Send>(
+        &self,
+        kind: &GroupKind,
+        unreadable: &mut Vec<Unreadable>,
+    ) -> Vec<T> {
+        self.decode_with(kind, unreadable, Object::decode)
+    }
+
+    /// As [`Store::decode`], for types that are more than their JSON.
+    pub fn decode_with<T: Send>(
+        &self,
+        kind: &GroupKind,
+        unreadable: &mut Vec<Unreadable>,
+        decode: impl Fn(&Object) -> Result<T, Unreadable> + Send + Sync,
+    ) -> Vec<T> {
+        /// Below this, starting threads costs more than it saves.
+        const WORTH_THREADS: usize = 500;
+        let all = self.all(kind);
+        let decoded: Vec<_> = if all.len() < WORTH_THREADS {
+            all.iter().map(decode).collect()
+        } else {
+            all.par_iter().map(decode).collect()
+        };
+        decoded
+            .into_iter()
+            .filter_map(|result| result.map_err(|e| unreadable.push(e)).ok())
+            .collect()
+    }
+}
+
+impl FromIterator<Object> for Store {
+    fn from_iter<I: IntoIterator<Item = Object>>(objects: I) -> Self {
+        let mut by_kind: BTreeMap<GroupKind, Vec<Object>> = BTreeMap::new();
+        for object in objects {
+            by_kind.entry(object.kind().clone()).or_default().push(object);
+        }
+        let mut store = Self::default();
+        by_kind.into_iter().for_each(|(kind, objects)| store.add(&kind, objects));
+        store
+    }
+}
+
+#[cfg(test)]
+impl Store {
+    /// A store of the objects in a stream of YAML documents.
+    pub fn from_yaml(yaml: &str) -> Self {
+        let values: Vec<serde_json::Value> = serde_saphyr::from_str_multiple(yaml).unwrap();
+        values.iter().map(|value| Object::from_value(value).unwrap()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::kinds::{NODE, POD, SECRET};
+
+    fn pod(namespace: &str, name: &str, uid: &str) -> String {
+        let metadata = format!("{{namespace: {namespace}, name: {name}, uid: {uid}}}");
+        format!("---\n{{apiVersion: v1, kind: Pod, metadata: {metadata}}}\n")
+    }
+
+    #[test]
+    fn the_later_of_two_copies_stays() {
+        let pods = [pod("b", "x", "old"), pod("a", "z", "u"), pod("b", "x", "new")];
+        let store = Store::from_yaml(&pods.concat());
+        assert_eq!(store.all(&POD).len(), 2);
+        assert_eq!(store.in_namespace(&POD, "b")[0].meta().unwrap().uid, "new");
+        assert!(store.get(&ObjectKey::new(POD, Some("a"), "z")).is_some());
+    }
+
+    #[test]
+    fn a_refusal_is_remembered_through_later_stages() {
+        let mut store = Store::default();
+        store.forbid(&POD);
+        store.add(&NODE, []);
+        store.merge(Store::from_yaml(&pod("a", "x", "u")));
+        let coverage = [POD, NODE, SECRET].map(|kind| store.coverage(&kind));
+        assert_eq!(coverage, [Coverage::Forbidden, Coverage::Loaded, Coverage::NotRequested]);
+    }
+}

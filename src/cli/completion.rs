@@ -1,0 +1,13 @@
+//! `completion`.
+
+use anyhow::Result;
+
+use super::{Context, Outcome};
+
+/// Print a shell completion script
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _context: &Context) -> Result<Outcome> {
+    anyhow::bail!("not built yet")
+}

@@ -1,0 +1,105 @@
+//! What every command is given: the terminal, and a source that opens on first use.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Ui;
+use super::connection::ConnectionArgs;
+use crate::source::{Snapshot, Source};
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct GlobalArgs {
+    /// The namespace to work in
+    #[arg(short, long, global = true, value_name = "NAME", value_parser = namespace_name)]
+    namespace: Option<String>,
+
+    /// Read saved objects from a file or folder, in place of a server
+    #[arg(long, global = true, value_name = "PATH", conflicts_with = "demo")]
+    snapshot: Option<PathBuf>,
+
+    /// Read the built-in example fleet, in place of a server
+    #[arg(long, global = true)]
+    demo: bool,
+
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: clap::ColorChoice,
+
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+}
+
+/// An empty name is allowed because kubectl takes `-n "$UNSET"` as no flag at all.
+fn namespace_name(typed: &str) -> Result<String, &'static str> {
+    let valid = typed.is_empty() || crate::api::names::is_dns_label(typed);
+    valid.then(|| typed.to_owned()).ok_or("a namespace has up to 63 of a-z, 0-9 and \"-\"")
+}
+
+pub struct Context {
+    pub ui: Ui,
+    pub global: GlobalArgs,
+    source: OnceCell<Source>,
+}
+
+impl Context {
+    pub fn new(global: GlobalArgs) -> Self {
+        Self { ui: Ui::new(global.color), global, source: OnceCell::new() }
+    }
+
+    /// Opens the source. Read `-f -` first: a credential plugin inherits stdin.
+    pub fn source(&self) -> Result<&Source> {
+        if let Some(source) = self.source.get() {
+            return Ok(source);
+        }
+        let source = self.open()?;
+        Ok(self.source.get_or_init(|| source))
+    }
+
+    fn open(&self) -> Result<Source> {
+        let snapshot = match &self.global.snapshot {
+            Some(path) => self.ui.with_progress("Reading the snapshot", || Snapshot::open(path))?,
+            None if self.global.demo => Snapshot::demo()?,
+            None => return Ok(Source::Live(Box::new(self.global.connection.connect(&self.ui)?))),
+        };
+        snapshot.warnings.iter().for_each(|warning| self.ui.warn(warning));
+        Ok(Source::Snapshot(Box::new(snapshot)))
+    }
+
+    /// The source, for a command that makes no sense without Karmada.
+    pub fn karmada(&self) -> Result<&Source> {
+        let source = self.source()?;
+        if let Some(live) = source.live() {
+            self.ui.with_progress("Connecting", || live.require_karmada())?;
+        }
+        Ok(source)
+    }
+
+    /// Runs a slow read of the source, with progress on a terminal.
+    pub fn loading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.ui.with_progress(&format!("Reading {}", self.source()?.name()), read)
+    }
+
+    /// Whether `--snapshot` or `--demo` stands in for the server.
+    pub fn is_offline(&self) -> bool {
+        self.global.demo || self.global.snapshot.is_some()
+    }
+
+    /// The namespace given with `-n`.
+    pub fn explicit_namespace(&self) -> Option<&str> {
+        self.global.namespace.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// The flag's namespace, or else the source's own.
+    pub fn namespace(&self) -> Result<&str> {
+        if let Some(name) = self.explicit_namespace() {
+            return Ok(name);
+        }
+        Ok(match self.source()? {
+            Source::Live(live) => live.default_namespace(),
+            Source::Snapshot(snapshot) => snapshot.default_namespace(),
+        })
+    }
+}

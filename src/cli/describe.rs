@@ -1,0 +1,13 @@
+//! `describe`.
+
+use anyhow::Result;
+
+use super::{Context, Outcome};
+
+/// Show one policy in full
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _context: &Context) -> Result<Outcome> {
+    anyhow::bail!("not built yet")
+}

@@ -1,0 +1,13 @@
+//! `rebalance`.
+
+use anyhow::Result;
+
+use super::{Context, Outcome};
+
+/// Schedule workloads afresh
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _context: &Context) -> Result<Outcome> {
+    anyhow::bail!("not built yet")
+}

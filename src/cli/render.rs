@@ -1,0 +1,13 @@
+//! `render`.
+
+use anyhow::Result;
+
+use super::{Context, Outcome};
+
+/// Show the manifest that each cluster receives
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _context: &Context) -> Result<Outcome> {
+    anyhow::bail!("not built yet")
+}

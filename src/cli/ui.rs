@@ -1,0 +1,127 @@
+//! The terminal: data on stdout; warnings, hints and progress on stderr.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::output::{Paint, Screen, Terminal, Text, text};
+
+pub struct Ui {
+    out: Terminal,
+    err: Terminal,
+    pipe_closed: AtomicBool,
+}
+
+impl Ui {
+    pub fn new(color: clap::ColorChoice) -> Self {
+        let terminal = |detected: ColorChoice, term: console::Term| Terminal {
+            color: match color {
+                clap::ColorChoice::Auto => detected != ColorChoice::Never,
+                chosen => chosen == clap::ColorChoice::Always,
+            },
+            width: term.is_term().then(|| usize::from(term.size().1)),
+        };
+        Self {
+            out: terminal(AutoStream::choice(&io::stdout()), console::Term::stdout()),
+            err: terminal(AutoStream::choice(&io::stderr()), console::Term::stderr()),
+            pipe_closed: AtomicBool::new(false),
+        }
+    }
+
+    pub fn show(&self, screen: &Screen) -> Result<()> {
+        self.write(&screen.render(self.out))
+    }
+
+    pub fn show_line(&self, line: impl Into<Text>) -> Result<()> {
+        self.write(&(line.into().render(self.out.color) + "\n"))
+    }
+
+    /// Writes text that is safe already. A reader that went away is no error: the verdict stands.
+    pub fn write(&self, data: &str) -> Result<()> {
+        let mut out = AutoStream::always(io::stdout().lock());
+        match out.write_all(data.as_bytes()).and_then(|()| out.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                self.pipe_closed.store(true, Ordering::Relaxed);
+                Ok(())
+            }
+            written => written.context("cannot write the output"),
+        }
+    }
+
+    /// Whether nobody reads stdout any more.
+    pub fn is_pipe_closed(&self) -> bool {
+        self.pipe_closed.load(Ordering::Relaxed)
+    }
+
+    pub fn stdout(&self) -> Terminal {
+        self.out
+    }
+
+    pub fn stderr(&self) -> Terminal {
+        self.err
+    }
+
+    /// Whether someone is there to answer a question.
+    pub fn can_prompt(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    /// Shows a screen on stderr, where a failure to write has nowhere to be reported.
+    pub fn tell(&self, screen: &Screen) {
+        let _ =
+            AutoStream::always(io::stderr().lock()).write_all(screen.render(self.err).as_bytes());
+    }
+
+    pub fn note(&self, line: impl Into<Text>) {
+        let mut screen = Screen::default();
+        screen.verbatim(0, line);
+        self.tell(&screen);
+    }
+
+    pub fn warn(&self, message: impl Display) {
+        self.note(text!["warning: ".caution(), message.plain()]);
+    }
+
+    pub fn hint(&self, hint: impl Display) {
+        self.note(text!["hint: ".muted(), hint.plain()]);
+    }
+
+    pub fn error(&self, error: &anyhow::Error) {
+        self.note(text!["error: ".bad(), format!("{error:#}")]);
+        crate::error::hints(error).for_each(|hint| self.hint(hint));
+    }
+
+    /// Runs `work`, with a spinner if it is slow and stderr is a terminal.
+    pub fn with_progress<T>(&self, doing: &str, work: impl FnOnce() -> T) -> T {
+        const SLOW: Duration = Duration::from_millis(500);
+        const FRAME: Duration = Duration::from_millis(100);
+        if !io::stderr().is_terminal() {
+            return work();
+        }
+        let (done, finished) = std::sync::mpsc::channel::<()>();
+        let message = Text::from(doing).render(false);
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let still_busy = |wait| {
+                    finished.recv_timeout(wait) == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+                };
+                if still_busy(SLOW) {
+                    let spinner = ProgressBar::new_spinner()
+                        .with_style(ProgressStyle::default_spinner())
+                        .with_message(message);
+                    while still_busy(FRAME) {
+                        spinner.tick();
+                    }
+                    spinner.finish_and_clear();
+                }
+            });
+            let _done = done;
+            work()
+        })
+    }
+}

@@ -1,0 +1,1 @@
+//! The model of Karmada: claims, status, scheduling, overrides and plans.

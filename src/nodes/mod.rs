@@ -1,0 +1,1 @@
+//! The model of Kubernetes: filters, scores, preemption, eviction and drains.

@@ -1,0 +1,65 @@
+//! Reports and objects as JSON and YAML.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::text::is_control;
+use crate::api::yaml;
+
+/// A command's result, as scripts read it.
+pub trait Report: Serialize {
+    /// The `kind` field.
+    const KIND: &'static str;
+}
+
+/// A report with its `apiVersion` and `kind`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Typed<'a, R> {
+    api_version: &'static str,
+    kind: &'static str,
+    #[serde(flatten)]
+    report: &'a R,
+}
+
+impl<'a, R: Report> Typed<'a, R> {
+    pub fn new(report: &'a R) -> Self {
+        Self { api_version: "kubectl-propagate/v1", kind: R::KIND, report }
+    }
+}
+
+/// Indented by four, like kubectl's.
+pub fn json(value: &impl Serialize) -> Result<String> {
+    let mut bytes = Vec::new();
+    let formatter = serde_json::ser::PrettyFormatter::with_indent(b"    ");
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
+    let mut text = String::with_capacity(bytes.len() + 1);
+    // JSON lets the control characters above ASCII through, but a terminal obeys them.
+    for c in str::from_utf8(&bytes)?.chars() {
+        if c != '\n' && is_control(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    Ok(text + "\n")
+}
+
+pub fn yaml(value: &impl Serialize) -> Result<String> {
+    yaml::write(&serde_json::to_value(value)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_escaped_and_read_back() {
+        let value = serde_json::json!({"message": "a\u{1b}b\u{9b}c\u{7f}\r\nd"});
+        let (as_json, as_yaml) = (json(&value).unwrap(), yaml(&value).unwrap());
+        for text in [&as_json, &as_yaml] {
+            assert!(!text.contains(|c| c != '\n' && is_control(c)), "{text:?}");
+            assert_eq!(yaml::read(text).unwrap(), std::slice::from_ref(&value));
+        }
+    }
+}

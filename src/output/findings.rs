@@ -1,0 +1,45 @@
+//! Findings and assumptions, as every report shows them.
+
+use itertools::Itertools;
+
+use super::{Paint, Screen, Text, text};
+use crate::finding::{Finding, Severity};
+use crate::words;
+
+pub fn label(severity: Severity) -> Text {
+    match severity {
+        Severity::Error => "error".bad(),
+        Severity::Warning => "warning".caution(),
+        Severity::Info => "note".busy(),
+    }
+}
+
+/// Each finding with its hint. Neighbours that say the same are shown as one.
+pub fn show<'a>(screen: &mut Screen, findings: impl IntoIterator<Item = &'a Finding>) {
+    let runs = findings.into_iter().chunk_by(|&f| (f.severity, &f.message, &f.hint));
+    for ((severity, message, hint), run) in &runs {
+        let subjects = words::and(run.map(|finding| &finding.subject));
+        screen.line(text![label(severity), ": ", subjects.strong(), ": ", message]);
+        if let Some(hint) = hint {
+            screen.indented(4, text!["hint: ".muted(), hint]);
+        }
+    }
+}
+
+/// "2 errors, 1 warning", or nothing.
+pub fn tally(findings: &[Finding]) -> Option<String> {
+    let nouns =
+        [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
+    let counts = nouns.into_iter().filter_map(|(severity, noun)| {
+        let number = findings.iter().filter(|finding| finding.severity == severity).count();
+        (number > 0).then(|| words::count(number, noun))
+    });
+    counts.reduce(|all, next| format!("{all}, {next}"))
+}
+
+pub fn show_assumptions(screen: &mut Screen, assumptions: &[String]) {
+    if !assumptions.is_empty() {
+        screen.heading("Assumed");
+        assumptions.iter().for_each(|assumption| screen.indented(2, assumption.muted()));
+    }
+}

@@ -1,0 +1,14 @@
+//! Reports as screens, JSON, YAML and Markdown.
+
+pub mod age;
+pub mod data;
+pub mod findings;
+mod markdown;
+mod screen;
+mod table;
+mod text;
+
+pub use screen::{Screen, Terminal};
+pub use table::Table;
+pub(crate) use text::text;
+pub use text::{Paint, Text, Tone};

@@ -1,0 +1,124 @@
+//! Saved objects, standing in for a server.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::files::{self, Loaded};
+use super::{Need, demo};
+use crate::api::{Catalog, GroupKind, ServedKind, Store};
+use crate::error::Problem;
+
+/// The document in which `snapshot` records what the objects alone cannot say.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SnapshotInfo {
+    pub format_version: u32,
+    pub taken_at: Option<Timestamp>,
+    pub discovery: Option<Vec<ServedKind>>,
+    pub forbidden: Vec<GroupKind>,
+}
+
+impl SnapshotInfo {
+    pub const API_VERSION: &str = "kubectl-propagate/v1";
+    pub const KIND: &str = "SnapshotInfo";
+    pub const FORMAT_VERSION: u32 = 1;
+}
+
+enum Origin {
+    Path(PathBuf),
+    Demo,
+}
+
+pub struct Snapshot {
+    origin: Origin,
+    store: Store,
+    catalog: Catalog,
+    taken_at: Option<Timestamp>,
+    /// What was skipped while reading.
+    pub warnings: Vec<String>,
+}
+
+impl Snapshot {
+    /// Reads a file, or the files directly in a folder.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::new(Origin::Path(path.into()), files::read_path(path)?)
+    }
+
+    pub fn demo() -> Result<Self> {
+        Self::new(Origin::Demo, files::read_text("the demo", demo::KARMADA.into())?)
+    }
+
+    fn new(origin: Origin, Loaded { objects, warnings }: Loaded) -> Result<Self> {
+        let mut store: Store = objects.into_iter().collect();
+        let record = GroupKind::of(SnapshotInfo::API_VERSION, SnapshotInfo::KIND);
+        let info: SnapshotInfo =
+            store.all(&record).first().map(|info| info.decode()).transpose()?.unwrap_or_default();
+        if info.format_version > SnapshotInfo::FORMAT_VERSION {
+            let message = format!("the snapshot has the newer format {}", info.format_version);
+            return Err(Problem::new(message).hint("upgrade kubectl-propagate to open it").into());
+        }
+        info.forbidden.iter().for_each(|kind| store.forbid(kind));
+        let mut catalog = info.discovery.map_or_else(Catalog::built_in, Catalog::discovered);
+        let present = store.kinds().filter(|kind| **kind != record);
+        for object in present.filter_map(|kind| store.all(kind).first()) {
+            catalog.learn(ServedKind::guessed_from(object));
+        }
+        Ok(Self { origin, store, catalog, taken_at: info.taken_at, warnings })
+    }
+
+    pub fn load(&self, needs: &[Need]) -> Store {
+        let mut loaded = Store::default();
+        for (kind, needs) in needs.iter().into_group_map_by(|need| &need.kind) {
+            let all = self.store.all(kind).iter();
+            loaded.add(kind, all.filter(|o| needs.iter().any(|need| need.wants(o))).cloned());
+            if self.store.forbidden().contains(kind) {
+                loaded.forbid(kind);
+            }
+        }
+        loaded
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub fn taken_at(&self) -> Option<Timestamp> {
+        self.taken_at
+    }
+
+    pub fn name(&self) -> String {
+        match &self.origin {
+            Origin::Path(path) => format!("snapshot \"{}\"", path.display()),
+            Origin::Demo => "the demo".into(),
+        }
+    }
+
+    pub fn default_namespace(&self) -> &'static str {
+        match self.origin {
+            Origin::Path(_) => "default",
+            Origin::Demo => demo::NAMESPACE,
+        }
+    }
+
+    pub fn member(&self, name: &str) -> Result<Snapshot> {
+        let missing = || Problem::new(format!("{} holds no objects of member {name}", self.name()));
+        let mut member = match &self.origin {
+            Origin::Demo => {
+                let (_, text) =
+                    demo::MEMBERS.iter().find(|(own, _)| *own == name).with_context(missing)?;
+                Self::new(Origin::Demo, files::read_text(name, (*text).into())?)?
+            }
+            Origin::Path(path) => {
+                let file = files::list(&path.join("members")).unwrap_or_default().into_iter();
+                let mut named = file.filter(|file| files::stem(file) == name);
+                Self::open(&named.next().ok_or_else(missing)?)?
+            }
+        };
+        member.taken_at = member.taken_at.or(self.taken_at);
+        Ok(member)
+    }
+}

@@ -1,0 +1,73 @@
+//! Small pieces of wording that every message shares.
+
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+/// "1 replica", "3 replicas", "2 policies".
+pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+        _ if number == N::from(1) => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None => format!("{number} {noun}s"),
+    }
+}
+
+/// "a", "a and b", "a, b and c"; a long list ends in "and 12 more".
+pub fn and(items: impl IntoIterator<Item = impl Display>) -> String {
+    const SHOWN: usize = 6;
+    let mut items = items.into_iter().map(|item| item.to_string()).collect_vec();
+    if items.len() > SHOWN + 1 {
+        let rest = items.split_off(SHOWN).len();
+        items.push(format!("{rest} more"));
+    }
+    match items.split_last() {
+        None => String::new(),
+        Some((only, [])) => only.clone(),
+        Some((last, first)) => format!("{} and {last}", first.join(", ")),
+    }
+}
+
+/// A command line that a POSIX shell reads back as these words.
+pub fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,=@+".contains(c);
+    let quote = |word: &str| {
+        if !word.is_empty() && word.chars().all(is_plain) {
+            word.to_owned()
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
+    };
+    words.into_iter().map(|word| quote(word.as_ref())).join(" ")
+}
+
+/// The command line that runs this plugin with `arguments`.
+pub fn plugin_command(arguments: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    format!("kubectl propagate {}", command(arguments))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_agree_with_their_nouns() {
+        assert_eq!(count(1, "policy"), "1 policy");
+        assert_eq!(count(0, "policy"), "0 policies");
+        assert_eq!(count(2, "key"), "2 keys");
+    }
+
+    #[test]
+    fn long_lists_are_cut() {
+        assert_eq!(and(["a"]), "a");
+        assert_eq!(and(["a", "b", "c"]), "a, b and c");
+        assert_eq!(and(1..=9), "1, 2, 3, 4, 5, 6 and 3 more");
+    }
+
+    #[test]
+    fn a_shell_reads_commands_back_word_for_word() {
+        let words = ["kubectl", "--weights=a=2,b=1", "it's $(here); {a,b}", "", "!x"];
+        assert!(command(words).starts_with("kubectl --weights=a=2,b=1 '"));
+        assert_eq!(shell_words::split(&command(words)).unwrap(), words);
+    }
+}
