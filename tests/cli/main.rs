@@ -3,4 +3,6 @@
 
 pub mod support;
 
+mod demo;
+mod generated;
 mod harness;

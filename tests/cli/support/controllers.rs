@@ -185,9 +185,12 @@ fn replica_field(template: &Value) -> Option<&'static str> {
 fn demand(template: &Value) -> Value {
     let Some(field) = replica_field(template) else { return json!({}) };
     let requests = template.pointer("/spec/template/spec/containers/0/resources/requests");
+    let node_claim = template
+        .pointer("/spec/template/spec/nodeSelector")
+        .map(|nodes| json!({"nodeSelector": nodes}));
     json!({}).merge(json!({
         "replicas": template.pointer(field).filter(|replicas| **replicas != 0),
-        "replicaRequirements": requests.map(|requests| json!({"resourceRequest": requests})),
+        "replicaRequirements": requests.map(|requests| json!({"resourceRequest": requests, "nodeClaim": node_claim})),
     }))
 }
 
