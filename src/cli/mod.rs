@@ -20,6 +20,7 @@ mod list;
 mod pause;
 mod plan;
 mod pods;
+mod policy_name;
 mod rebalance;
 mod reference;
 mod render;

@@ -2,6 +2,7 @@
 
 mod demo;
 pub mod files;
+pub mod fleet;
 pub mod live;
 mod need;
 mod snapshot;

@@ -1,1 +1,24 @@
-//! Karmada's own objects.
+//! Karmada's own objects, as far as the model reads them.
+
+mod binding;
+mod cluster;
+pub mod marks;
+mod placement;
+mod policy;
+mod resources;
+
+pub use binding::{
+    Binding, BindingSpec, ClusterReport, EvictionTask, Health, Parent, Requirements, ResourceRef,
+    Share,
+};
+pub use cluster::Cluster;
+pub use marks::Claim;
+pub use placement::{
+    AffinityMiss, AffinityTerm, ClusterAffinity, Placement, SpreadConstraint, SpreadField,
+    StaticWeight, Strategy,
+};
+pub use policy::{
+    ConflictResolution, Policy, PolicyRef, PolicySpec, Preemption, PurgeMode, Rank,
+    ResourceSelector, Suspension,
+};
+pub use resources::Resources;

@@ -1,0 +1,251 @@
+//! ResourceBinding and ClusterResourceBinding: one template, and where it is scheduled.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::policy::Failover;
+use super::{
+    Claim, ConflictResolution, Placement, Policy, PolicySpec, PurgeMode, Resources, Strategy,
+    Suspension, marks,
+};
+use crate::api::{Condition, Conditions, GroupKind, Meta, ObjectKey, kinds};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Binding {
+    pub metadata: Meta,
+    pub spec: BindingSpec,
+    pub status: BindingStatus,
+}
+
+impl Binding {
+    pub const SCHEDULED: &str = "Scheduled";
+    pub const FULLY_APPLIED: &str = "FullyApplied";
+
+    /// The name that Karmada gives a template's binding.
+    pub fn name_for(template: &ObjectKey) -> String {
+        format!("{}-{}", template.name, template.kind).replace(':', ".").to_lowercase()
+    }
+
+    pub fn is_cluster_scoped(&self) -> bool {
+        self.metadata.namespace.is_none()
+    }
+
+    /// The key of the binding itself.
+    pub fn key(&self) -> ObjectKey {
+        let kind = if self.is_cluster_scoped() { kinds::CLUSTER_BINDING } else { kinds::BINDING };
+        ObjectKey::new(kind, self.metadata.namespace.as_deref(), &self.metadata.name)
+    }
+
+    /// The label that its Works carry, and its value.
+    pub fn id(&self) -> Option<(&'static str, &str)> {
+        let label =
+            if self.is_cluster_scoped() { marks::CLUSTER_BINDING_ID } else { marks::BINDING_ID };
+        Some((label, self.metadata.labels.get(label)?))
+    }
+
+    pub fn claim(&self) -> Option<Claim> {
+        Claim::on(&self.metadata)
+    }
+
+    pub fn scheduled(&self) -> Option<&Condition> {
+        self.status.conditions.get(Self::SCHEDULED)
+    }
+
+    /// The placement that it was last scheduled by.
+    pub fn applied_placement(&self) -> Option<Placement> {
+        serde_json::from_str(self.metadata.annotations.get(marks::APPLIED_PLACEMENT)?).ok()
+    }
+
+    /// The dependencies that Karmada found in its template, whether or not they exist.
+    pub fn dependencies(&self) -> Vec<ObjectKey> {
+        let listed = self.metadata.annotations.get(marks::DEPENDENCIES);
+        let listed = listed.and_then(|json| serde_json::from_str::<Vec<ResourceRef>>(json).ok());
+        listed.iter().flatten().filter(|own| !own.name.is_empty()).map(ResourceRef::key).collect()
+    }
+
+    /// The clusters that get it because something there depends on it.
+    pub fn required_on(&self) -> BTreeSet<&str> {
+        let shares = self.spec.required_by.iter().flat_map(|parent| &parent.clusters);
+        shares.map(|share| share.name.as_str()).collect()
+    }
+
+    /// Every cluster that should hold a copy now.
+    pub fn expected_clusters(&self) -> BTreeSet<&str> {
+        let tasks = self.spec.graceful_eviction_tasks.iter();
+        let lingering = tasks.filter(|task| task.purge_mode != PurgeMode::Directly);
+        let mut expected = self.required_on();
+        expected.extend(self.spec.clusters.iter().map(|share| share.name.as_str()));
+        expected.extend(lingering.map(|task| task.from_cluster.as_str()));
+        expected
+    }
+
+    pub fn report_of(&self, cluster: &str) -> Option<&ClusterReport> {
+        self.status.aggregated_status.iter().find(|report| report.cluster_name == cluster)
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BindingSpec {
+    pub resource: ResourceRef,
+    pub replicas: i32,
+    pub replica_requirements: Option<Requirements>,
+    /// Only their presence matters: such a workload is never divided.
+    pub components: Vec<IgnoredAny>,
+    pub clusters: Vec<Share>,
+    pub required_by: Vec<Parent>,
+    pub graceful_eviction_tasks: Vec<EvictionTask>,
+    pub reschedule_triggered_at: Option<Timestamp>,
+    pub workload_affinity_groups: AffinityGroups,
+    /// Absent from a binding that exists only for a dependency.
+    pub placement: Option<Placement>,
+    pub propagate_deps: bool,
+    pub scheduler_name: String,
+    pub failover: Option<Failover>,
+    pub conflict_resolution: ConflictResolution,
+    pub preserve_resources_on_deletion: bool,
+    pub suspension: Suspension,
+}
+
+impl BindingSpec {
+    pub fn is_workload(&self) -> bool {
+        self.replicas > 0 || self.replica_requirements.is_some() || !self.components.is_empty()
+    }
+
+    pub fn strategy(&self) -> Strategy<'_> {
+        self.placement.as_ref().map_or(Strategy::Duplicated, Placement::strategy)
+    }
+
+    /// Its replicas in a cluster, if it is scheduled there.
+    pub fn replicas_in(&self, cluster: &str) -> Option<i32> {
+        self.clusters.iter().find(|share| share.name == cluster).map(|share| share.replicas)
+    }
+
+    pub fn has_default_scheduler(&self) -> bool {
+        ["", PolicySpec::DEFAULT_SCHEDULER].contains(&self.scheduler_name.as_str())
+    }
+
+    /// Whether it has every field that Karmada copies from the policy.
+    pub fn follows(&self, policy: &Policy) -> bool {
+        let (own, its) = (self, &policy.spec);
+        let scheduler = if own.has_default_scheduler() {
+            PolicySpec::DEFAULT_SCHEDULER
+        } else {
+            &own.scheduler_name
+        };
+        own.placement.as_ref() == Some(&its.placement)
+            && own.propagate_deps == its.propagate_deps
+            && scheduler == its.scheduler_name
+            && own.failover == its.failover
+            && own.conflict_resolution == its.conflict_resolution
+            && own.preserve_resources_on_deletion == its.preserve_resources_on_deletion
+            && own.suspension.dispatching == its.suspension.dispatching
+            && own.suspension.clusters() == its.suspension.clusters()
+    }
+
+    /// Copies the fields that [`follows`](Self::follows) compares.
+    pub fn follow(&mut self, policy: &Policy) {
+        let its = &policy.spec;
+        self.placement = Some(its.placement.clone());
+        self.propagate_deps = its.propagate_deps;
+        self.scheduler_name.clone_from(&its.scheduler_name);
+        self.failover.clone_from(&its.failover);
+        self.conflict_resolution = its.conflict_resolution;
+        self.preserve_resources_on_deletion = its.preserve_resources_on_deletion;
+        self.suspension =
+            Suspension { scheduling: self.suspension.scheduling, ..its.suspension.clone() };
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceRef {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+}
+
+impl ResourceRef {
+    pub fn key(&self) -> ObjectKey {
+        let kind = GroupKind::of(&self.api_version, &self.kind);
+        ObjectKey::new(kind, Some(&self.namespace), &self.name)
+    }
+}
+
+/// What one replica asks for. Present, though empty, if it only constrains its nodes.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Requirements {
+    pub resource_request: Resources,
+}
+
+/// A cluster and its replicas: 0 for what has none.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Share {
+    pub name: String,
+    pub replicas: i32,
+}
+
+/// A binding that depends on this one, and where it is scheduled.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Parent {
+    pub namespace: String,
+    pub name: String,
+    pub clusters: Vec<Share>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EvictionTask {
+    pub from_cluster: String,
+    pub purge_mode: PurgeMode,
+    pub reason: String,
+}
+
+/// Each is `KEY=VALUE`, or empty.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AffinityGroups {
+    pub affinity_group: String,
+    pub anti_affinity_group: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BindingStatus {
+    pub conditions: Conditions,
+    pub aggregated_status: Vec<ClusterReport>,
+    pub last_scheduled_time: Option<Timestamp>,
+    pub scheduler_observed_generation: i64,
+    pub scheduler_observing_affinity_name: String,
+}
+
+/// What one cluster's Work last reported.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterReport {
+    pub cluster_name: String,
+    pub applied: bool,
+    pub applied_message: String,
+    pub health: Health,
+    /// Part of the member object's status, whose shape depends on its kind.
+    pub status: Option<Box<RawValue>>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Health {
+    Healthy,
+    Unhealthy,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}

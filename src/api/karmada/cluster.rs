@@ -1,0 +1,117 @@
+//! A member cluster, as the control plane sees it.
+
+use serde::Deserialize;
+
+use super::{Resources, SpreadField};
+use crate::api::{Conditions, Meta, Quantity, Taint};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Cluster {
+    pub metadata: Meta,
+    pub spec: ClusterSpec,
+    pub status: ClusterStatus,
+}
+
+impl Cluster {
+    pub fn name(&self) -> &str {
+        &self.metadata.name
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.status.conditions.is_true("Ready")
+    }
+
+    pub fn serves(&self, api_version: &str, kind: &str) -> bool {
+        let groups = self.status.api_enablements.iter();
+        let mut served =
+            groups.filter(|g| g.group_version == api_version).flat_map(|g| &g.resources);
+        served.any(|resource| resource.kind == kind)
+    }
+
+    /// Its values for a property: none if unset, and several only for zones.
+    pub fn property(&self, field: SpreadField) -> &[String] {
+        let single = match field {
+            SpreadField::Cluster | SpreadField::Unknown => &self.metadata.name,
+            SpreadField::Region => &self.spec.region,
+            SpreadField::Provider => &self.spec.provider,
+            SpreadField::Zone => return &self.spec.zones,
+        };
+        if single.is_empty() { &[] } else { std::slice::from_ref(single) }
+    }
+
+    /// How much of a resource is neither in use nor about to be. `None` if it reports none.
+    pub fn unallocated(&self, resource: &str) -> Option<i64> {
+        let summary = self.status.resource_summary.as_ref()?;
+        let taken = [&summary.allocated, &summary.allocating].map(|own| own.get(resource));
+        Some(
+            taken
+                .into_iter()
+                .flatten()
+                .fold(summary.allocatable.get(resource)?, i64::saturating_sub),
+        )
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterSpec {
+    pub provider: String,
+    pub region: String,
+    pub zones: Vec<String>,
+    pub taints: Vec<Taint>,
+    pub resource_models: Vec<ResourceModel>,
+}
+
+/// A grade of node, by the least that such a node has free.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct ResourceModel {
+    pub grade: u32,
+    pub ranges: Vec<ResourceRange>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct ResourceRange {
+    pub name: String,
+    pub min: Quantity,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterStatus {
+    pub conditions: Conditions,
+    api_enablements: Vec<ServedGroup>,
+    pub resource_summary: Option<ResourceSummary>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ServedGroup {
+    group_version: String,
+    resources: Vec<ServedResource>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct ServedResource {
+    kind: compact_str::CompactString,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceSummary {
+    pub allocatable: Resources,
+    pub allocated: Resources,
+    pub allocating: Resources,
+    pub allocatable_modelings: Vec<NodeCount>,
+}
+
+/// How many nodes are of a grade.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct NodeCount {
+    pub grade: u32,
+    pub count: i64,
+}

@@ -1,0 +1,170 @@
+//! Which policy holds a template, and which would take it.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use itertools::{Either, Itertools};
+
+use super::{Fleet, Template};
+use crate::api::karmada::{Policy, PolicyRef, Rank, ResourceSelector, marks};
+use crate::api::{GroupKind, ObjectKey, kinds};
+
+/// Whether Karmada ever treats objects of this kind as templates.
+pub fn is_watched(kind: &GroupKind) -> bool {
+    const OWN_GROUPS: [&str; 8] =
+        ["cluster", "policy", "work", "config", "networking", "autoscaling", "remedy", "apps"];
+    let is_own = kind.group.strip_suffix(".karmada.io").is_some_and(|g| OWN_GROUPS.contains(&g));
+    let is_ignored = ["events.k8s.io", "coordination.k8s.io"].contains(&kind.group.as_str());
+    !is_own && !is_ignored && *kind != kinds::EVENT
+}
+
+/// Whether Karmada, with its default flags, propagates nothing from this namespace.
+pub fn is_skipped_namespace(namespace: &str) -> bool {
+    ["karmada-system", "karmada-cluster"].contains(&namespace)
+        || namespace.starts_with(marks::WORK_NAMESPACE_PREFIX)
+        || namespace.starts_with("kube-")
+}
+
+/// Why no policy can claim a template.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Exemption {
+    SkippedNamespace(String),
+    ClaimedElsewhere(String),
+}
+
+impl Exemption {
+    pub fn of(template: &Template) -> Option<Self> {
+        let skipped = template.key.namespace.clone().filter(|name| is_skipped_namespace(name));
+        let owner = template.meta.labels.get(marks::CLAIMED_ELSEWHERE).filter(|by| !by.is_empty());
+        skipped.map(Self::SkippedNamespace).or(owner.map(|by| Self::ClaimedElsewhere(by.into())))
+    }
+}
+
+impl fmt::Display for Exemption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SkippedNamespace(name) => write!(f, "Karmada skips namespace {name}"),
+            Self::ClaimedElsewhere(by) => {
+                write!(f, "its label {}={by} keeps policies away", marks::CLAIMED_ELSEWHERE)
+            }
+        }
+    }
+}
+
+/// A policy that matches a template.
+#[derive(Debug, Clone, Copy)]
+pub struct Candidate<'a> {
+    pub policy: &'a Policy,
+    pub rank: Rank,
+}
+
+impl<'a> Candidate<'a> {
+    /// Smaller is better. Scope comes first: any PP beats every CPP.
+    fn standing(&self) -> (bool, Reverse<i32>, Reverse<Rank>, &'a str) {
+        let Policy { name, spec, .. } = self.policy;
+        (name.is_cluster_scoped(), Reverse(spec.priority), Reverse(self.rank), &name.name)
+    }
+
+    /// The first rule by which `winner` comes before this one, if it does.
+    pub fn loses_to(&self, winner: &Candidate) -> Option<Defeat> {
+        let (own, its) = (self.standing(), winner.standing());
+        let rules = [
+            (own.0.cmp(&its.0), Defeat::Scope),
+            (own.1.cmp(&its.1), Defeat::Priority),
+            (own.2.cmp(&its.2), Defeat::Rank),
+            (own.3.cmp(its.3), Defeat::Name),
+        ];
+        let (order, rule) = rules.into_iter().find(|(order, _)| order.is_ne())?;
+        order.is_gt().then_some(rule)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Defeat {
+    Scope,
+    Priority,
+    Rank,
+    Name,
+}
+
+impl Template {
+    pub fn rank_for(&self, policy: &Policy) -> Option<Rank> {
+        policy.rank(self.api_version(), &self.key, &self.meta.labels)
+    }
+}
+
+impl Fleet {
+    /// The PPs of a namespace, or with `None` the CPPs.
+    pub fn policies_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Policy> {
+        let from_here = self.policies.range(PolicyRef::new(namespace, "")..).map(|(_, own)| &**own);
+        from_here.take_while(move |policy| policy.name.namespace.as_deref() == namespace)
+    }
+
+    /// The policies that compete for a template when it is free, best first.
+    pub fn candidates(&self, template: &Template) -> Vec<Candidate<'_>> {
+        if Exemption::of(template).is_some() {
+            return Vec::new();
+        }
+        let scopes = [template.key.namespace.as_deref(), None].into_iter().dedup();
+        let mut candidates = scopes
+            .flat_map(|namespace| self.policies_in(namespace))
+            .filter(|policy| !policy.meta.is_terminating())
+            .filter_map(|policy| Some(Candidate { policy, rank: template.rank_for(policy)? }))
+            .collect_vec();
+        candidates.sort_by_key(Candidate::standing);
+        candidates
+    }
+
+    /// The policy that the template's marks name, if it exists.
+    pub fn claimant(&self, template: &Template) -> Option<&Policy> {
+        self.policies.get(&template.claim()?.policy).map(|policy| &**policy)
+    }
+
+    /// The policy that holds a template, for claims stick, or else the one about to claim it.
+    pub fn holder(&self, template: &Template) -> Option<&Policy> {
+        self.claimant(template).or_else(|| Some(self.candidates(template).first()?.policy))
+    }
+
+    /// The templates that a selector matches, whoever holds them and exempt ones included.
+    pub fn selected_by(&self, selector: &ResourceSelector) -> impl Iterator<Item = &Template> {
+        let first =
+            ObjectKey::new(selector.group_kind(), Some(&selector.namespace), &selector.name);
+        let nearby = if first.namespace.is_some() {
+            let from_first = self.templates.range(first.clone()..).map(|(_, template)| template);
+            Either::Left(from_first.take_while(move |template| {
+                let key = &template.key;
+                let named = first.name.is_empty() || key.name == first.name;
+                named && key.kind == first.kind && key.namespace == first.namespace
+            }))
+        } else {
+            Either::Right(self.templates.values())
+        };
+        let matches = |own: &&Template| {
+            selector.rank(own.api_version(), &own.key, &own.meta.labels).is_some()
+        };
+        nearby.map(|template| &**template).filter(matches)
+    }
+
+    /// The templates that a policy could claim, whoever holds them, in order.
+    pub fn matched_by<'a>(&'a self, policy: &Policy) -> Vec<&'a Template> {
+        let selectors = policy.spec.resource_selectors.iter();
+        let mut matched = selectors.flat_map(|selector| self.selected_by(selector)).collect_vec();
+        matched.retain(|own| own.rank_for(policy).is_some() && Exemption::of(own).is_none());
+        matched.sort_by_key(|template| &template.key);
+        matched.dedup_by_key(|template| &template.key);
+        matched
+    }
+
+    /// The `dependentOverrides` that a policy is still waiting for.
+    pub fn missing_overrides<'a>(&self, policy: &'a Policy) -> Vec<&'a str> {
+        let namespace = policy.name.namespace.as_deref();
+        let kind = if namespace.is_some() {
+            kinds::OVERRIDE_POLICY
+        } else {
+            kinds::CLUSTER_OVERRIDE_POLICY
+        };
+        let is_missing =
+            |name: &&str| self.store.get(&ObjectKey::new(kind.clone(), namespace, name)).is_none();
+        policy.spec.dependent_overrides.iter().map(String::as_str).filter(is_missing).collect()
+    }
+}

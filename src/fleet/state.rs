@@ -1,0 +1,100 @@
+//! A control plane's objects, decoded.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{Demand, Template, claims};
+use crate::api::karmada::{Binding, Cluster, Policy, PolicyRef};
+use crate::api::{Coverage, GroupKind, ObjectKey, Store, Unreadable, kinds};
+
+/// Objects are shared, so a plan can copy the fleet cheaply and change the copy.
+#[derive(Debug, Clone, Default)]
+pub struct Fleet {
+    pub clusters: BTreeMap<String, Arc<Cluster>>,
+    pub policies: BTreeMap<PolicyRef, Arc<Policy>>,
+    pub templates: BTreeMap<ObjectKey, Arc<Template>>,
+    /// By the key of their template, which may be gone.
+    pub bindings: BTreeMap<ObjectKey, Arc<Binding>>,
+    /// Everything that was loaded, as it came, and which kinds were forbidden.
+    pub store: Store,
+    /// What is in the store but could not be decoded.
+    pub unreadable: Vec<Unreadable>,
+    /// Kinds whose replicas a script of the operator's counts.
+    customized: BTreeSet<GroupKind>,
+}
+
+impl Fleet {
+    pub const INTERPRETER: GroupKind =
+        GroupKind::new("config.karmada.io", "ResourceInterpreterCustomization");
+
+    /// Decodes one more stage of loading.
+    pub fn absorb(&mut self, stage: Store) {
+        let mut odd = Vec::new();
+        for cluster in stage.decode::<Arc<Cluster>>(&kinds::CLUSTER, &mut odd) {
+            self.clusters.insert(cluster.name().to_owned(), cluster);
+        }
+        for kind in [kinds::POLICY, kinds::CLUSTER_POLICY] {
+            let policies = stage.decode_with(&kind, &mut odd, |o| Policy::decode(o).map(Arc::new));
+            self.policies.extend(policies.into_iter().map(|policy| (policy.name.clone(), policy)));
+        }
+        for kind in [kinds::BINDING, kinds::CLUSTER_BINDING] {
+            let bindings = stage.decode::<Arc<Binding>>(&kind, &mut odd);
+            self.bindings.extend(bindings.into_iter().map(|own| (own.spec.resource.key(), own)));
+        }
+        for kind in stage.kinds().filter(|kind| claims::is_watched(kind)) {
+            let templates =
+                stage.decode_with(kind, &mut odd, |o| Template::decode(o).map(Arc::new));
+            self.templates.extend(templates.into_iter().map(|own| (own.key.clone(), own)));
+        }
+        let scripts = stage.decode::<Interpreter>(&Self::INTERPRETER, &mut odd);
+        self.customized.extend(scripts.iter().filter_map(Interpreter::counts_replicas_of));
+        odd.retain(|object| !self.unreadable.contains(object));
+        self.unreadable.extend(odd);
+        self.store.merge(stage);
+    }
+
+    pub fn is_forbidden(&self, kind: &GroupKind) -> bool {
+        self.store.coverage(kind) == Coverage::Forbidden
+    }
+
+    /// Whether an object that is not here really does not exist.
+    pub fn is_known_absent(&self, key: &ObjectKey) -> bool {
+        self.store.coverage(&key.kind) == Coverage::Loaded && self.store.get(key).is_none()
+    }
+
+    /// The replicas and requests of a template. `None` if only an interpreter can tell.
+    pub fn demand<'a>(&self, template: &'a Template) -> Option<&'a Demand> {
+        template.demand.as_ref().filter(|_| !self.customized.contains(&template.key.kind))
+    }
+}
+
+impl From<Store> for Fleet {
+    fn from(store: Store) -> Self {
+        let mut fleet = Self::default();
+        fleet.absorb(store);
+        fleet
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Interpreter {
+    spec: InterpreterSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct InterpreterSpec {
+    target: crate::api::karmada::ResourceRef,
+    customizations: BTreeMap<String, IgnoredAny>,
+}
+
+impl Interpreter {
+    fn counts_replicas_of(&self) -> Option<GroupKind> {
+        let counts = self.spec.customizations.contains_key("replicaResource");
+        counts.then(|| self.spec.target.key().kind)
+    }
+}
