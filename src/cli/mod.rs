@@ -14,6 +14,7 @@ mod edit;
 mod events;
 mod explain;
 mod explain_pod;
+mod filenames;
 mod format;
 mod lint;
 mod list;

@@ -1,5 +1,6 @@
 //! Saved objects, standing in for a server.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -7,9 +8,9 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::files::{self, Loaded};
+use super::files::{self, Loaded, folder};
 use super::{Need, demo};
-use crate::api::{Catalog, GroupKind, ServedKind, Store};
+use crate::api::{Catalog, GroupKind, Object, ObjectKey, ServedKind, Store};
 use crate::error::Problem;
 
 /// The document in which `snapshot` records what the objects alone cannot say.
@@ -73,13 +74,48 @@ impl Snapshot {
     pub fn load(&self, needs: &[Need]) -> Store {
         let mut loaded = Store::default();
         for (kind, needs) in needs.iter().into_group_map_by(|need| &need.kind) {
-            let all = self.store.all(kind).iter();
-            loaded.add(kind, all.filter(|o| needs.iter().any(|need| need.wants(o))).cloned());
+            let (plain, labelled): (Vec<_>, Vec<_>) =
+                needs.into_iter().partition(|need| need.labels.is_empty());
+            let named = plain
+                .into_iter()
+                .flat_map(|need| self.candidates(need).iter().filter(|object| need.wants(object)));
+            loaded.add(kind, named.chain(self.by_labels(kind, &labelled)).cloned());
             if self.store.forbidden().contains(kind) {
                 loaded.forbid(kind);
             }
         }
         loaded
+    }
+
+    /// The objects that the index alone cannot rule out.
+    fn candidates(&self, need: &Need) -> &[Object] {
+        let all = self.store.all(&need.kind);
+        let is_namespaced = all.first().is_some_and(|object| object.namespace().is_some());
+        match (need.namespace.as_deref().filter(|_| is_namespaced), &need.name) {
+            (Some(namespace), Some(name)) => {
+                let key = ObjectKey::new(need.kind.clone(), Some(namespace), name);
+                self.store.get(&key).map_or(&[], std::slice::from_ref)
+            }
+            (Some(namespace), None) => self.store.in_namespace(&need.kind, namespace),
+            (None, _) => all,
+        }
+    }
+
+    /// Decodes each object's labels once, however many selectors there are.
+    fn by_labels(&self, kind: &GroupKind, needs: &[&Need]) -> Vec<&Object> {
+        let split = |&need: &&Need| {
+            let mut scope = need.clone();
+            let selector = std::mem::take(&mut scope.labels);
+            (scope, selector)
+        };
+        let needs = needs.iter().map(split).collect_vec();
+        let is_wanted = |object: &&Object| {
+            let labels = LazyCell::new(|| object.labels());
+            needs.iter().any(|(scope, selector)| {
+                scope.wants(object) && labels.as_ref().is_ok_and(|own| selector.matches(own))
+            })
+        };
+        self.store.all(kind).iter().filter(is_wanted).collect()
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -113,9 +149,13 @@ impl Snapshot {
                 Self::new(Origin::Demo, files::read_text(name, (*text).into())?)?
             }
             Origin::Path(path) => {
-                let file = files::list(&path.join("members")).unwrap_or_default().into_iter();
-                let mut named = file.filter(|file| files::stem(file) == name);
-                Self::open(&named.next().ok_or_else(missing)?)?
+                // The name is compared with what is there and never joined to a path.
+                let members = path.join("members");
+                let mut own =
+                    if members.is_dir() { folder::list(&members, false)? } else { vec![] };
+                own.retain(|file| folder::stem(file).is_some_and(|stem| stem.as_os_str() == name));
+                let first = own.first().ok_or_else(missing)?;
+                Self::new(Origin::Path(first.clone()), files::read_files(&own)?)?
             }
         };
         member.taken_at = member.taken_at.or(self.taken_at);

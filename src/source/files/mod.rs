@@ -1,15 +1,24 @@
 //! Files of JSON or YAML, as people and `kubectl get` save them.
 
+pub mod folder;
 pub mod json;
+mod manifests;
+mod syntax;
+mod text;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+
+pub use manifests::{parse_manifests, read_documents, read_manifests};
 
 use crate::api::{Object, yaml};
+use crate::error::Problem;
+use crate::words;
+use text::Limit;
 
+/// The objects of a snapshot, not yet decoded.
 #[derive(Default)]
 pub struct Loaded {
     pub objects: Vec<Object>,
@@ -18,54 +27,61 @@ pub struct Loaded {
 
 /// Reads a file, or the files directly in a folder.
 pub fn read_path(path: &Path) -> Result<Loaded> {
+    let files = if path.is_dir() { folder::list(path, false)? } else { vec![path.to_owned()] };
+    if files.is_empty() {
+        let problem = Problem::new(format!("{} holds no JSON or YAML files", path.display()));
+        bail!(problem.hint("files are read if they end in .json, .yaml or .yml, or those and .gz"));
+    }
+    read_files(&files)
+}
+
+pub fn read_files(files: &[PathBuf]) -> Result<Loaded> {
     let mut all = Loaded::default();
-    for file in if path.is_dir() { list(path)? } else { vec![path.to_owned()] } {
+    for file in files {
         let name = file.display().to_string();
-        let text = read_file(&file).with_context(|| format!("cannot read {name}"))?;
-        let loaded = read_text(&name, text)?;
+        let text = text::read_file(file, Limit::SNAPSHOT);
+        let loaded = read_text(&name, text.with_context(|| format!("cannot read {name}"))?)?;
         all.objects.extend(loaded.objects);
         all.warnings.extend(loaded.warnings);
     }
     Ok(all)
 }
 
-/// The JSON and YAML files directly in a folder, by name.
-pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_file() && path.file_name().is_some_and(|name| *name != *stem(&path)) {
-            files.push(path);
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
-/// A file's name without the endings of the formats that are read.
-pub fn stem(path: &Path) -> &str {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let plain = name.strip_suffix(".gz").unwrap_or(name);
-    [".json", ".yaml", ".yml"].iter().find_map(|ending| plain.strip_suffix(ending)).unwrap_or(name)
-}
-
-fn read_file(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path)?;
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
-        return Ok(String::from_utf8(bytes)?);
-    }
-    let mut text = String::new();
-    flate2::read::MultiGzDecoder::new(bytes.as_slice()).read_to_string(&mut text)?;
-    Ok(text)
-}
-
 pub fn read_text(name: &str, text: String) -> Result<Loaded> {
-    let text = if text.trim_start().starts_with('{') {
-        text
-    } else {
-        let documents = yaml::read(&text).with_context(|| format!("cannot read {name}"))?;
-        documents.iter().map(|document| format!("{document}\n")).collect()
+    let text = Arc::new(text);
+    let as_json = || Ok((json::index(&text)?, Arc::clone(&text)));
+    let as_yaml = || {
+        let json = Arc::new(to_json(&text)?);
+        Ok((json::index(&json).map_err(|error| syntax::from_json(&error))?, json))
     };
-    let objects = json::objects(&Arc::new(text)).with_context(|| format!("cannot read {name}"))?;
-    Ok(Loaded { objects, warnings: Vec::new() })
+    let (index, json) =
+        syntax::either(&text, as_json, as_yaml).with_context(|| format!("cannot read {name}"))?;
+    let warnings = [
+        json.is_empty().then(|| format!("{name} is empty")),
+        index.partial.then(|| format!("{name} holds only one page of a longer list")),
+        (!index.skipped.is_empty()).then(|| skipped(name, &json, &index.skipped)),
+    ];
+    Ok(Loaded { objects: index.objects, warnings: warnings.into_iter().flatten().collect() })
 }
+
+/// YAML documents as JSON ones, each on the line where it began.
+fn to_json(text: &str) -> Result<String, yaml::SyntaxError> {
+    let (mut json, mut reached) = (String::new(), 1);
+    for (document, line) in yaml::read_as_json(text)? {
+        json.extend(std::iter::repeat_n('\n', line.saturating_sub(reached)));
+        json.extend([document.get(), " "]);
+        reached = line;
+    }
+    Ok(json)
+}
+
+fn skipped(name: &str, json: &str, offsets: &[usize]) -> String {
+    let first = offsets.first().and_then(|offset| json.get(..*offset)).unwrap_or_default();
+    let line = first.matches('\n').count() + 1;
+    let place = if offsets.len() == 1 { "at" } else { "the first at" };
+    let documents = words::count(offsets.len(), "document");
+    format!("{name}: skipped {documents} without apiVersion and kind, {place} line {line}")
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,71 @@
+//! Which of the two languages a text is in.
+
+use crate::api::yaml::SyntaxError;
+use crate::error::Problem;
+
+/// Above this, broken JSON is not given a second, much slower chance as YAML.
+const SECOND_CHANCE_BYTES: usize = 16 << 20;
+
+/// Reads text as JSON if it opens like JSON, and as YAML if not or if that fails: JSON with
+/// comments or `---` between documents is YAML, and kubectl takes it.
+pub fn either<T>(
+    text: &str,
+    as_json: impl FnOnce() -> serde_json::Result<T>,
+    as_yaml: impl FnOnce() -> Result<T, SyntaxError>,
+) -> Result<T, Problem> {
+    if !opens_like_json(text) {
+        return as_yaml().map_err(|error| explain(text, &error));
+    }
+    let json_error = match as_json() {
+        Ok(read) => return Ok(read),
+        Err(error) if error.is_eof() => {
+            let problem = Problem::new(format!("line {}: the JSON ends too soon", error.line()));
+            return Err(problem.hint("the file may have been cut short; save it again"));
+        }
+        Err(error) => from_json(&error),
+    };
+    if text.len() > SECOND_CHANCE_BYTES {
+        return Err(explain(text, &json_error));
+    }
+    // The language that got further is the one that was meant.
+    as_yaml().map_err(|e| explain(text, if e.line > json_error.line { &e } else { &json_error }))
+}
+
+fn opens_like_json(text: &str) -> bool {
+    let inside = text.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '{' | '['));
+    text.trim_start().starts_with(['{', '[']) && inside.starts_with('"')
+}
+
+pub fn from_json(error: &serde_json::Error) -> SyntaxError {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned();
+    SyntaxError { line: error.line(), column: error.column(), cause }
+}
+
+/// Adds a hint where the offending line shows a usual mistake.
+fn explain(text: &str, error: &SyntaxError) -> Problem {
+    let line = text.lines().nth(error.line.saturating_sub(1)).unwrap_or_default();
+    let problem = Problem::new(error);
+    if line.trim_start_matches(' ').starts_with('\t') && !opens_like_json(text) {
+        problem.hint("indent YAML with spaces, not tabs")
+    } else if line.contains("{{") {
+        problem.hint("if this is a Helm template, pass what `helm template` prints")
+    } else if line.contains(['\u{a0}', '“', '”']) {
+        problem.hint("the line has a no-break space or curly quotes, as pasted text often does")
+    } else {
+        problem
+    }
+}
+
+/// Turns byte offsets into line numbers.
+pub struct Lines(Vec<usize>);
+
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        Self(text.match_indices('\n').map(|(at, _)| at).collect())
+    }
+
+    pub fn at(&self, offset: usize) -> usize {
+        self.0.partition_point(|end| *end < offset) + 1
+    }
+}

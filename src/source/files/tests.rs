@@ -1,0 +1,155 @@
+//! The forms that files come in.
+
+use std::io::Write;
+
+use itertools::Itertools;
+use proptest::prelude::*;
+
+use super::*;
+use crate::api::FieldPath;
+
+/// The objects that the snapshot reader finds, which the manifest reader must find too.
+fn keys(text: &str) -> Vec<String> {
+    let loaded = read_text("f", text.into()).unwrap();
+    let values = loaded.objects.iter().map(|object| object.to_value().unwrap()).collect_vec();
+    let manifests = parse_manifests("f", text).unwrap();
+    assert_eq!(values, manifests.into_iter().map(|manifest| manifest.value).collect_vec());
+    loaded
+        .objects
+        .iter()
+        .map(|object| format!("{} {}", object.api_version(), object.key()))
+        .collect()
+}
+
+fn failure(text: &str) -> String {
+    format!("{:#}", read_text("f", text.into()).err().unwrap())
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+const A: &str =
+    r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "namespace": "n"}}"#;
+const B: &str =
+    r#"{"metadata": {"name": "b", "namespace": null}, "kind": "Pod", "apiVersion": "v1"}"#;
+
+#[test]
+fn every_form_gives_the_same_objects() {
+    let list =
+        |items: &str| format!(r#"{{"apiVersion": "v1", "items": [{items}], "kind": "List"}}"#);
+    let typed = r#"{"kind": "PodList", "apiVersion": "v1", "items": [
+        {"metadata": {"name": "a", "namespace": "n"}}, {"metadata": {"name": "b"}}]}"#;
+    let forms = [
+        format!("{A}{B}"),
+        format!("\r\n{A}\r\n---\r\n# note\r\n{B}\r\n"),
+        list(&format!("{A}, {B}")),
+        list(&format!("{}, {B}", list(A))),
+        format!("{} {A} {B}", r#"{"apiVersion": "v1", "kind": "List", "items": null}"#),
+        format!("{{apiVersion: v1, kind: List, items: [{A}, {B}]}}"),
+        format!("apiVersion: v1\nkind: List\nitems:\n- {A}\n- {B}\n"),
+        typed.into(),
+    ];
+    for form in forms {
+        assert_eq!(keys(&form), ["v1 Pod n/a", "v1 Pod b"], "{form}");
+    }
+}
+
+#[test]
+fn a_kind_that_only_sounds_like_a_list_is_an_object() {
+    let allow = r#"{"apiVersion": "x/v1", "kind": "AllowList", "metadata": {"name": "a"}}"#;
+    let menu =
+        r#"{"apiVersion": "x/v1", "kind": "Menu", "items": {"a": 1}, "metadata": {"name": "m"}}"#;
+    assert_eq!(keys(&format!("{allow}{menu}")), ["x/v1 AllowList a", "x/v1 Menu m"]);
+}
+
+#[test]
+fn a_long_list_keeps_its_order() {
+    let items = (0..3000).map(|n| format!(r#"{{"metadata": {{"name": "{n}"}}}}"#)).join(",");
+    let text = format!(r#"{{"apiVersion": "v1", "kind": "PodList", "items": [{items}]}}"#);
+    assert_eq!(keys(&text), (0..3000).map(|n| format!("v1 Pod {n}")).collect_vec());
+}
+
+#[test]
+fn what_is_no_object_is_a_warning_in_a_snapshot_and_an_error_in_manifests() {
+    let text = format!("{A}\n---\n\nreplicas: 3\n---\njust words\n");
+    let loaded = read_text("f", text.clone()).unwrap();
+    assert_eq!(loaded.objects.len(), 1);
+    assert_eq!(
+        loaded.warnings,
+        ["f: skipped 2 documents without apiVersion and kind, the first at line 4"]
+    );
+    let error = parse_manifests("f", &text).unwrap_err();
+    assert_eq!(error.to_string(), "f:4: the document has no apiVersion and no kind");
+}
+
+#[test]
+fn an_empty_file_and_a_single_page_are_pointed_out() {
+    let page =
+        r#"{"apiVersion": "v1", "kind": "PodList", "metadata": {"continue": "x"}, "items": []}"#;
+    let warnings = [page, "# nothing\n"].map(|text| read_text("f", text.into()).unwrap().warnings);
+    assert_eq!(warnings, [["f holds only one page of a longer list"], ["f is empty"]]);
+}
+
+#[test]
+fn a_broken_file_names_its_line() {
+    assert_eq!(failure("{\"a\": [1,\n2"), "cannot read f: line 2: the JSON ends too soon");
+    assert!(
+        failure("{\"a\": 1,\n\"b\": \"c\" \"d\"}").starts_with("cannot read f: line 2, column")
+    );
+    assert!(failure(&format!("{A}\n---\n{B}\n---\na: b: c")).contains("line 5"));
+    assert!(parse_manifests("f", &format!("{{\"a\": {}", "[".repeat(20_000))).is_err());
+}
+
+#[test]
+fn fields_know_their_lines() {
+    let yaml = "# head\nkind: List\nitems:\n- apiVersion: v1\n  kind: Pod\n  spec:\n    list:\n    - a\n    - b\n";
+    let json = "\n{\"kind\": \"List\",\n\"items\": [\n{\"apiVersion\": \"v1\",\n\"kind\": \"Pod\",\n\
+        \"spec\": {\n\"list\": [\n\"a\",\n\"b\"]}}]}";
+    let spec = FieldPath::default().then("spec");
+    let paths = [spec.then("list"), spec.then("list").then(1), spec.then("absent").then("list")];
+    for text in [yaml, json] {
+        let manifest = parse_manifests("f", text).unwrap().remove(0);
+        assert_eq!(manifest.place(), "f:4");
+        assert_eq!(paths.each_ref().map(|path| manifest.line_of(path)), [7, 9, 6].map(Some));
+    }
+}
+
+#[test]
+fn marks_utf16_and_gzip_are_undone() {
+    let marked = "\u{feff}a: 서울";
+    let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect_vec();
+    for bytes in [marked.into(), gzip(&little), little, big] {
+        assert_eq!(text::read(&*bytes, 0, Limit::MANIFESTS).unwrap(), "a: 서울");
+    }
+}
+
+#[test]
+fn bytes_past_the_limits_or_not_text_are_refused() {
+    let refusal = |bytes: &[u8], mebibytes| {
+        text::read(bytes, 0, Limit { mebibytes }).unwrap_err().to_string()
+    };
+    let bomb = gzip(&[b' '; 1 << 20]).repeat(64);
+    assert_eq!(refusal(&vec![b' '; 2 << 20], 1), "it is larger than the limit of 1 MiB");
+    assert_eq!(refusal(&bomb, 1), "it is larger than the limit of 1 MiB");
+    assert_eq!(refusal(&bomb, 4096), "it expands to more than 400 times its size");
+    assert_eq!(refusal(&bomb[..99], 1), "the gzip data is damaged or cut short");
+    assert_eq!(refusal(b"a: 1\nb: caf\xe9", 1), "line 2 is not UTF-8 text");
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn any_text_is_read_or_refused_with_its_line(
+        text in r#"(\{|\}|\[|\]|"kind"|"items"|"List"|:|,| |\n|- |---|&a|\*a|<<|é|null|1){0,14}"#,
+    ) {
+        let errors = [read_text("f", text.clone()).err(), parse_manifests("f", &text).err()];
+        for message in errors.iter().flatten().map(|error| format!("{error:#}")) {
+            prop_assert!(message.contains("line ") || message.starts_with("f:"), "{message}");
+        }
+    }
+}
