@@ -1,5 +1,9 @@
 //! What a command asks of a source.
 
+use std::fmt;
+
+use itertools::Itertools;
+
 use crate::api::{GroupKind, LabelSelector, Object, ObjectKey};
 
 /// Some objects of one kind. A source never returns objects outside the namespace, name and
@@ -49,6 +53,17 @@ impl Need {
         Self { metadata_only: true, ..self }
     }
 
+    /// Each need once, and none for the metadata of objects that another wants whole.
+    pub fn distinct(needs: &[Need]) -> Vec<&Need> {
+        let is_wanted_whole =
+            |need: &Need| needs.contains(&Need { metadata_only: false, ..need.clone() });
+        needs
+            .iter()
+            .unique()
+            .filter(|need| !(need.metadata_only && is_wanted_whole(need)))
+            .collect()
+    }
+
     /// Whether an object of this kind is among those asked for.
     pub fn wants(&self, object: &Object) -> bool {
         let namespaces = self.namespace.as_deref().zip(object.namespace());
@@ -56,5 +71,15 @@ impl Need {
             && self.name.as_deref().is_none_or(|name| name == object.name())
             && (self.labels.is_empty()
                 || object.labels().is_ok_and(|own| self.labels.matches(&own)))
+    }
+}
+
+/// `Deployment "web"` or `Deployment objects`.
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "{} \"{name}\"", self.kind),
+            None => write!(f, "{} objects", self.kind),
+        }
     }
 }

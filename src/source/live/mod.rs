@@ -1,37 +1,140 @@
-//! A live API server.
+//! A live API server, behind a blocking interface. All `async` code is in this module.
 
-use anyhow::{Result, bail};
+mod credentials;
+mod discovery;
+mod failure;
+mod kubeconfig;
+mod list;
+mod page;
+mod proxy;
+mod request;
+mod session;
+mod target;
+mod transport;
+mod watch;
+mod write;
+
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::OnceCell;
+
+pub use kubeconfig::context_names;
+pub use target::{Overrides, without_password};
+pub use watch::{Update, Watch};
+pub use write::{Cause, Preconditions, Refusal, WriteError, Writer};
 
 use super::Need;
-use crate::api::{Catalog, Store};
+use crate::api::{Catalog, GroupKind, Store, kinds, names};
+use crate::error::Problem;
+use crate::words;
+use discovery::Discovery;
+use session::Session;
+use target::Target;
+use transport::Transport;
 
-/// A connection to one API server.
-pub struct Live {}
+/// How to talk to a server, once it is known which.
+pub struct Settings {
+    /// Replaces the built-in limits on silence with one on each whole request. Zero is no limit.
+    pub request_timeout: Option<Duration>,
+    /// The objects in one page of a list. Zero asks for all at once.
+    pub chunk_size: u32,
+    pub warnings_as_errors: bool,
+    /// For completion: nothing prompts, and all is given up at this moment.
+    pub deadline: Option<Instant>,
+    pub listener: Box<dyn Fn(Notice) + Send + Sync>,
+}
+
+/// What happens on the way to an answer. It never holds a credential.
+pub enum Notice<'a> {
+    /// Each is given once.
+    Warning(&'a str),
+    /// A line about one request.
+    Exchange(&'a str),
+}
+
+/// A connection to one API server. Clones share it.
+#[derive(Clone)]
+pub struct Live {
+    runtime: &'static Runtime,
+    transport: Transport,
+    discovery: Arc<OnceCell<Discovery>>,
+}
+
+/// Never shut down, since that would wait for a name lookup or a credential plugin that hangs.
+static RUNTIME: LazyLock<std::io::Result<Runtime>> =
+    LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build());
 
 impl Live {
-    pub fn load(&self, _needs: &[Need]) -> Result<Store> {
-        bail!("not connected")
+    /// Reads the kubeconfig and obtains credentials. The server hears nothing yet.
+    pub fn connect(overrides: &Overrides, settings: Settings) -> Result<Self> {
+        let target = Target::choose(overrides)?;
+        let runtime = RUNTIME.as_ref().map_err(|error| anyhow!("cannot start threads: {error}"))?;
+        let transport = Transport::new(Session::new(target, settings));
+        runtime
+            .block_on(transport.session().client())
+            .map_err(|failure| transport.explain("connect", &failure))?;
+        Ok(Self { runtime, transport, discovery: Arc::default() })
+    }
+
+    pub fn load(&self, needs: &[Need]) -> Result<Store> {
+        Ok(self.runtime.block_on(self.load_all(needs))?)
     }
 
     pub fn catalog(&self) -> Result<&Catalog> {
-        bail!("not connected")
+        Ok(&self.discover()?.catalog)
     }
 
+    /// The kinds that can be listed, watched and deleted, which are those that Karmada looks at.
+    pub fn stored_kinds(&self) -> Result<&[GroupKind]> {
+        Ok(&self.discover()?.stored)
+    }
+
+    /// The API groups that are registered but do not answer, so that their kinds are not known.
+    pub fn unavailable_groups(&self) -> Result<impl Iterator<Item = &str>> {
+        Ok(self.discover()?.unavailable.iter().map(String::as_str))
+    }
+
+    fn discover(&self) -> Result<&Discovery, Problem> {
+        let discovered = self.runtime.block_on(self.discovery());
+        discovered.map_err(|failure| self.transport.explain("read the API", &failure))
+    }
+
+    /// `context "karmada"`, or `member seoul of context "karmada"`.
     pub fn name(&self) -> String {
-        String::new()
+        self.transport.name()
     }
 
-    pub fn member(&self, _name: &str) -> Result<Live> {
-        bail!("not connected")
+    /// A member cluster, through Karmada's proxy and with the same credentials.
+    pub fn member(&self, name: &str) -> Result<Live> {
+        anyhow::ensure!(names::is_dns_subdomain(name), "\"{name}\" is not the name of a cluster");
+        let transport = self.transport.through(name);
+        Ok(Self { runtime: self.runtime, transport, discovery: Arc::default() })
     }
 
     /// The namespace of the kubeconfig's context.
     pub fn default_namespace(&self) -> &str {
-        "default"
+        &self.transport.session().target.namespace
+    }
+
+    pub fn is_karmada(&self) -> Result<bool> {
+        Ok(self.catalog()?.get(&kinds::POLICY).is_some())
     }
 
     /// Fails, naming the other contexts, unless this is a Karmada API server.
     pub fn require_karmada(&self) -> Result<()> {
-        bail!("not connected")
+        if self.is_karmada()? {
+            return Ok(());
+        }
+        let hint = match self.transport.session().target.other_contexts.as_slice() {
+            [] => "give Karmada's own kubeconfig with --kubeconfig FILE".to_owned(),
+            [only] => {
+                format!("try the other context: {}", words::command(["--context", only.as_str()]))
+            }
+            others => format!("choose another with --context: {}", others.join(", ")),
+        };
+        Err(Problem::new(format!("{} is not a Karmada API server", self.name())).hint(hint).into())
     }
 }

@@ -1,0 +1,174 @@
+//! Turns needs into gets and paged lists.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+
+use super::Live;
+use super::failure::{Failure, Status};
+use super::page::{self, Page};
+use super::request::{self, Request, is_segment};
+use crate::api::{Object, ObjectType, ServedKind, Store};
+use crate::error::Problem;
+use crate::source::Need;
+use crate::words;
+
+/// Each request in flight takes a connection of its own.
+pub const AT_ONCE: usize = 8;
+
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+pub const METADATA: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+
+/// A need, and where the server keeps its kind.
+pub struct Query {
+    pub need: Need,
+    pub of_type: Arc<ObjectType>,
+    served: ServedKind,
+}
+
+/// Everything that a query matched at one moment.
+pub struct Listing {
+    pub query: Query,
+    pub objects: Vec<Object>,
+    pub resource_version: String,
+}
+
+impl Query {
+    fn new(need: &Need, served: &ServedKind) -> Self {
+        let of_type = ObjectType::new(&served.api_version, &served.kind);
+        Self { need: need.clone(), of_type, served: served.clone() }
+    }
+
+    /// The request for all that matches, which a list and a watch both start from.
+    pub fn request(&self) -> Request {
+        let Need { namespace, name, labels, fields, .. } = &self.need;
+        let escape =
+            |value: &str| value.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        let fields = fields.iter().map(|(path, value)| (*path, value));
+        let fields = name.iter().map(|name| ("metadata.name", name)).chain(fields);
+        let namespace = namespace.as_deref().filter(|name| is_segment(name));
+        Request::get(request::path(&self.served, namespace, None))
+            .with("labelSelector", labels.is_well_formed().then_some(labels).iter().join(""))
+            .with("fieldSelector", fields.map(|(at, it)| format!("{at}={}", escape(it))).join(","))
+    }
+
+    /// Makes the checks that [`Self::request`] could not leave to the server.
+    pub fn admits(&self, object: &Object) -> bool {
+        let Need { namespace, labels, .. } = &self.need;
+        (labels.is_well_formed() && namespace.as_deref().is_none_or(is_segment))
+            || self.need.wants(object)
+    }
+
+    /// The path of the one object that can match, if there is just one.
+    fn only_path(&self) -> Option<String> {
+        let name = self.need.name.as_deref().filter(|name| is_segment(name))?;
+        let namespace = self.need.namespace.as_deref().filter(|name| is_segment(name));
+        (namespace.is_some() || !self.served.namespaced)
+            .then(|| request::path(&self.served, namespace, Some(name)))
+    }
+}
+
+impl Live {
+    pub(super) async fn load_all(&self, needs: &[Need]) -> Result<Store, Problem> {
+        let fetch = async |need| match self.fetch(need).await {
+            Ok(objects) => Ok((need, Some(objects))),
+            Err(failure) if failure.status().is_some_and(Status::hides_a_kind) => Ok((need, None)),
+            Err(failure) => Err(self.cannot("read", need, &failure)),
+        };
+        let fetches = stream::iter(Need::distinct(needs)).map(fetch).buffer_unordered(AT_ONCE);
+        Ok(shelve(fetches.try_collect().await?))
+    }
+
+    pub(super) fn cannot(&self, verb: &str, need: &Need, failure: &Failure) -> Problem {
+        self.transport.explain(&format!("{verb} {need}"), failure)
+    }
+
+    /// A get serves those who may not list, and a list by name those who may not get.
+    async fn fetch(&self, need: &Need) -> Result<Vec<Object>, Failure> {
+        let Some(served) = self.locate(&need.kind).await? else { return Ok(Vec::new()) };
+        let query = Query::new(need, served);
+        if let Some(path) = query.only_path() {
+            let accept = if need.metadata_only { METADATA } else { request::JSON };
+            let get = Request::get(path).accepting(accept);
+            let is_absent =
+                |status: &Status| status.code == 404 && status.details.kind == served.plural;
+            match self.transport.fetch(&get, |text| page::object(text, &query.of_type)).await {
+                Ok(object) => return Ok(Vec::from_iter(Some(object).filter(|it| need.wants(it)))),
+                Err(failure) if failure.status().is_some_and(is_absent) => return Ok(Vec::new()),
+                Err(failure) if matches!(failure.code(), Some(403 | 404)) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(self.list(need).await?.map(|listing| listing.objects).unwrap_or_default())
+    }
+
+    /// `None` if the kind is not served.
+    pub(super) async fn list(&self, need: &Need) -> Result<Option<Listing>, Failure> {
+        let Some(likely) = self.locate(&need.kind).await? else { return Ok(None) };
+        match self.list_whole(need, likely).await {
+            Err(failure) if failure.code() == Some(404) => match self.look_up(&need.kind).await? {
+                Some(served) if served.api_version == likely.api_version => Err(failure),
+                Some(served) => self.list_whole(need, served).await.map(Some),
+                None => Ok(None),
+            },
+            listed => listed.map(Some),
+        }
+    }
+
+    /// Starts again when the server has forgotten the moment of the first page: pages of two
+    /// moments would not be a list. The last try is in one piece, which cannot expire.
+    async fn list_whole(&self, need: &Need, served: &ServedKind) -> Result<Listing, Failure> {
+        let chunk_size = self.transport.session().settings.chunk_size;
+        for _ in 0..2 {
+            match self.list_pages(Query::new(need, served), chunk_size).await {
+                Err(failure) if failure.code() == Some(410) => {}
+                listed => return listed,
+            }
+        }
+        self.list_pages(Query::new(need, served), 0).await
+    }
+
+    async fn list_pages(&self, query: Query, limit: u32) -> Result<Listing, Failure> {
+        let accept = if query.need.metadata_only { METADATA_LIST } else { request::JSON };
+        let first = query.request().accepting(accept);
+        let first = if limit > 0 { first.with("limit", limit) } else { first };
+        let (mut objects, mut token) = (Vec::new(), String::new());
+        loop {
+            let request = first.clone().with("continue", &token);
+            let page =
+                self.transport.fetch(&request, |text| Page::read(text, &query.of_type)).await?;
+            if page.nameless > 0 {
+                let (items, need) = (words::count(page.nameless, "item"), &query.need);
+                self.transport
+                    .session()
+                    .warn(&format!("skipped {items} with no name among {need}"));
+            }
+            objects.extend(page.objects.into_iter().filter(|object| query.admits(object)));
+            match page.position.next.filter(|next| !next.is_empty()) {
+                Some(next) if next == token => return Err(Failure::Garbled),
+                Some(next) => token = next,
+                None => {
+                    let resource_version = page.position.resource_version;
+                    return Ok(Listing { query, objects, resource_version });
+                }
+            }
+        }
+    }
+}
+
+/// A store of what each need found. `None` is a refusal.
+pub fn shelve(mut found: Vec<(&Need, Option<Vec<Object>>)>) -> Store {
+    // Of two copies the later stays, and that must be the whole one.
+    found.sort_by_key(|(need, _)| !need.metadata_only);
+    let mut store = Store::default();
+    for (kind, found) in found.into_iter().into_group_map_by(|(need, _)| &need.kind) {
+        if found.iter().any(|(_, objects)| objects.is_none()) {
+            store.forbid(kind);
+        }
+        store.add(kind, found.into_iter().filter_map(|(_, objects)| objects).flatten());
+    }
+    store
+}

@@ -1,0 +1,266 @@
+//! A view of some objects that the server keeps current.
+
+use std::collections::{BTreeMap, HashMap};
+use std::convert::Infallible;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::task::AbortHandle;
+
+use super::failure::{Failure, Status};
+use super::list::{AT_ONCE, Listing, METADATA, Query, shelve};
+use super::page::{self, Position};
+use super::transport::{LARGEST_ANSWER, next_chunk};
+use super::{Live, request};
+use crate::api::{Object, ObjectKey, Store};
+use crate::error::Problem;
+use crate::source::Need;
+
+/// The server is asked to end each watch this soon, so that a dead connection shows as silence.
+const ROUND: Duration = Duration::from_secs(20);
+const SILENCE: Duration = Duration::from_secs(30);
+
+/// What [`Watch::next_change`] found.
+#[derive(Debug)]
+pub enum Update {
+    /// The store is current, and may differ from before.
+    Changed,
+    /// The store is current, and nothing happened in the time given.
+    Quiet,
+    /// The store is out of date, so draw no conclusion from it. The watch keeps trying.
+    Disconnected(Problem),
+}
+
+/// Follows some needs until it is dropped.
+pub struct Watch {
+    live: Live,
+    feeds: HashMap<usize, Feed>,
+    started: usize,
+    sender: Sender<(usize, Event)>,
+    events: Receiver<(usize, Event)>,
+    store: Store,
+}
+
+/// One need's share of the view.
+struct Feed {
+    need: Need,
+    /// `None` if they may not be listed.
+    objects: Option<BTreeMap<ObjectKey, Object>>,
+    outage: Option<Problem>,
+    task: Option<AbortHandle>,
+}
+
+enum Event {
+    /// Replaces all that was known, since nothing tells what was deleted in the meantime.
+    Listed(Vec<Object>),
+    Put(Object),
+    Gone(Object),
+    Lost(Problem),
+    Ended(Problem),
+}
+
+impl Live {
+    /// Loads the needs, and follows them from there. As in [`Live::load`], a kind that may not be
+    /// listed is marked in the store; any later refusal ends the watch.
+    pub fn watch(&self, needs: &[Need]) -> Result<Watch> {
+        let ((sender, events), (feeds, started, store)) = (mpsc::channel(), Default::default());
+        let mut watch = Watch { live: self.clone(), feeds, started, sender, events, store };
+        watch.follow(needs)?;
+        Ok(watch)
+    }
+}
+
+impl Watch {
+    /// The objects as of the last call to [`Self::next_change`] or [`Self::follow`].
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Follows these needs from now on. Those that it has already go on undisturbed.
+    pub fn follow(&mut self, needs: &[Need]) -> Result<()> {
+        let (live, needs) = (&self.live, Need::distinct(needs));
+        let is_new = |need: &&Need| self.feeds.values().all(|feed| feed.need != **need);
+        let list = async |need| match live.list(need).await {
+            Ok(listing) => Ok((need, Some(listing))),
+            Err(failure) if failure.status().is_some_and(Status::hides_a_kind) => Ok((need, None)),
+            Err(failure) => Err(live.cannot("read", need, &failure)),
+        };
+        let lists = stream::iter(needs.iter().copied().filter(is_new)).map(list);
+        let listed: Vec<_> =
+            live.runtime.block_on(lists.buffer_unordered(AT_ONCE).try_collect())?;
+
+        self.feeds.retain(|_, feed| needs.contains(&&feed.need));
+        for (need, permitted) in listed {
+            let objects = permitted.is_some().then(BTreeMap::new);
+            let mut feed = Feed { need: need.clone(), objects, outage: None, task: None };
+            self.started += 1;
+            if let Some(Listing { query, objects, resource_version }) = permitted.flatten() {
+                feed.apply(Event::Listed(objects))?;
+                let (live, sender) = (self.live.clone(), self.sender.clone());
+                let follower =
+                    Follower { live, feed: self.started, sender, query, resource_version };
+                feed.task = Some(self.live.runtime.spawn(follower.run()).abort_handle());
+            }
+            self.feeds.insert(self.started, feed);
+        }
+        self.restock();
+        Ok(())
+    }
+
+    /// Waits until something happens, or for `timeout`. An error is final, such as a 401 or a 403.
+    pub fn next_change(&mut self, timeout: Duration) -> Result<Update> {
+        let first = self.events.recv_timeout(timeout).ok();
+        let changed = first.is_some();
+        for (feed, event) in first.into_iter().chain(self.events.try_iter()) {
+            if let Some(feed) = self.feeds.get_mut(&feed) {
+                feed.apply(event)?;
+            }
+        }
+        if changed {
+            self.restock();
+        }
+        let outages = self.feeds.iter().filter_map(|(id, feed)| Some((id, feed.outage.as_ref()?)));
+        Ok(match outages.min_by_key(|(id, _)| *id) {
+            Some((_, outage)) => Update::Disconnected(outage.clone()),
+            None if changed => Update::Changed,
+            None => Update::Quiet,
+        })
+    }
+
+    fn restock(&mut self) {
+        let copy = |objects: &BTreeMap<_, Object>| objects.values().cloned().collect();
+        let found = self.feeds.values().map(|feed| (&feed.need, feed.objects.as_ref().map(copy)));
+        self.store = shelve(found.collect());
+    }
+}
+
+impl Feed {
+    fn apply(&mut self, event: Event) -> Result<(), Problem> {
+        let objects = self.objects.get_or_insert_default();
+        match event {
+            Event::Listed(all) => {
+                *objects = all.into_iter().map(|object| (object.key(), object)).collect();
+                self.outage = None;
+            }
+            Event::Put(object) => drop(objects.insert(object.key(), object)),
+            Event::Gone(object) => drop(objects.remove(&object.key())),
+            Event::Lost(problem) => self.outage = Some(problem),
+            Event::Ended(problem) => return Err(self.outage.insert(problem).clone()),
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        self.task.iter().for_each(AbortHandle::abort);
+    }
+}
+
+/// The task behind a feed.
+struct Follower {
+    live: Live,
+    feed: usize,
+    sender: Sender<(usize, Event)>,
+    query: Query,
+    resource_version: String,
+}
+
+impl Follower {
+    /// After any break it lists afresh. Resuming would be cheaper, but nothing would then say when
+    /// the view has caught up and can be trusted again.
+    async fn run(mut self) {
+        const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(5)];
+        let [shortest, longest] = PAUSES;
+        let (mut pause, mut is_listed) = (shortest, true);
+        loop {
+            let started = Instant::now();
+            let Err(failure) = self.follow(is_listed).await;
+            let problem = self.live.cannot("watch", &self.query.need, &failure);
+            if matches!(failure, Failure::Local(_)) || matches!(failure.code(), Some(400..=405)) {
+                return self.tell(Event::Ended(problem));
+            }
+            self.tell(Event::Lost(problem));
+            pause = if started.elapsed() > ROUND { shortest } else { longest.min(pause * 2) };
+            tokio::time::sleep(pause).await;
+            is_listed = false;
+        }
+    }
+
+    async fn follow(&mut self, is_listed: bool) -> Result<Infallible, Failure> {
+        if !is_listed {
+            let listing = self.live.list(&self.query.need).await?;
+            let listing = listing.ok_or_else(|| Problem::new("the kind is no longer served"))?;
+            (self.query, self.resource_version) = (listing.query, listing.resource_version);
+            self.tell(Event::Listed(listing.objects));
+        }
+        loop {
+            let started = Instant::now();
+            self.round().await?;
+            if started.elapsed() < ROUND / 2 {
+                return Err(Failure::CutShort("the server ended the watch early".into()));
+            }
+        }
+    }
+
+    /// One request, whose answer has an event on each line.
+    async fn round(&mut self) -> Result<(), Failure> {
+        let accept = if self.query.need.metadata_only { METADATA } else { request::JSON };
+        let request = (self.query.request().accepting(accept))
+            .with("watch", true)
+            .with("allowWatchBookmarks", true)
+            .with("resourceVersion", &self.resource_version)
+            .with("timeoutSeconds", ROUND.as_secs());
+        let mut body = self.live.transport.open(&request).await?;
+        let mut line = Vec::new();
+        while let Some(chunk) = next_chunk(&mut body, Some(SILENCE)).await? {
+            for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+                line.extend_from_slice(piece);
+                if line.ends_with(b"\n") {
+                    self.take(&std::mem::take(&mut line))?;
+                } else if line.len() > LARGEST_ANSWER {
+                    return Err(Failure::Garbled);
+                }
+            }
+        }
+        self.take(&line)
+    }
+
+    fn take(&mut self, line: &[u8]) -> Result<(), Failure> {
+        #[derive(Deserialize)]
+        struct Line<'a> {
+            r#type: &'a str,
+            #[serde(borrow)]
+            object: &'a RawValue,
+        }
+        #[derive(Deserialize)]
+        struct Versioned {
+            metadata: Position,
+        }
+
+        if line.trim_ascii().is_empty() {
+            return Ok(());
+        }
+        let line: Line = serde_json::from_slice(line)?;
+        let json = line.object.get();
+        if line.r#type == "ERROR" {
+            return Err(Failure::Refused(serde_json::from_str(json)?));
+        }
+        self.resource_version = serde_json::from_str::<Versioned>(json)?.metadata.resource_version;
+        if line.r#type != "BOOKMARK" {
+            let object = page::object(json.to_owned(), &self.query.of_type)?;
+            let stays = line.r#type != "DELETED" && self.query.admits(&object);
+            self.tell(if stays { Event::Put(object) } else { Event::Gone(object) });
+        }
+        Ok(())
+    }
+
+    fn tell(&self, event: Event) {
+        // With nobody listening, this task is about to be aborted.
+        let _ = self.sender.send((self.feed, event));
+    }
+}
