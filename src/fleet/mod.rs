@@ -1,7 +1,9 @@
 //! The model of Karmada: claims, status, scheduling, overrides and plans.
 
 pub mod claims;
+pub mod overrides;
 mod pod_spec;
+pub mod render;
 pub mod scheduler;
 mod state;
 mod template;

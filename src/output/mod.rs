@@ -2,6 +2,7 @@
 
 pub mod age;
 pub mod data;
+pub mod diff;
 pub mod findings;
 mod markdown;
 mod screen;

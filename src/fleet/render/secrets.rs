@@ -1,0 +1,87 @@
+//! Hides the values of Secrets. No digest stands in for one: a short password could be guessed
+//! from it.
+
+use serde_json::Value;
+
+const HIDDEN: &str = "***";
+const VALUE_FIELDS: [&str; 2] = ["data", "stringData"];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Masks a Secret. Anything else is left alone.
+pub fn mask(object: &mut Value) {
+    mask_pair(object, &mut Value::Null);
+}
+
+/// Masks two versions of a Secret so that they still differ in the keys that changed.
+pub fn mask_pair(before: &mut Value, after: &mut Value) {
+    if before["kind"] == "Secret" || after["kind"] == "Secret" {
+        let (old, new) = (before.clone(), after.clone());
+        hide(before, &new, "*** (before)");
+        hide(after, &old, "*** (after)");
+    }
+}
+
+/// Hides each value, as `changed` if `other` has a different one under the same key.
+fn hide(secret: &mut Value, other: &Value, changed: &str) {
+    let cover = |value: &mut Value, other: &Value| {
+        *value = if other.is_null() || value == other { HIDDEN } else { changed }.into();
+    };
+    for field in VALUE_FIELDS {
+        match secret.get_mut(field) {
+            None | Some(Value::Null) => {}
+            Some(Value::Object(values)) => {
+                values.iter_mut().for_each(|(key, value)| cover(value, &other[field][key]));
+            }
+            Some(misshapen) => cover(misshapen, &other[field]),
+        }
+    }
+    // kubectl and other deployment tools keep a copy of the whole Secret in an annotation.
+    let Some(Value::Object(notes)) = secret.pointer_mut("/metadata/annotations") else { return };
+    for (key, note) in notes {
+        let other = &other["metadata"]["annotations"][key];
+        if let Some(mut copy) = copy_in(note) {
+            hide(&mut copy, &copy_in(other).unwrap_or_default(), changed);
+            *note = copy.to_string().into();
+        } else if key == LAST_APPLIED {
+            cover(note, other);
+        }
+    }
+}
+
+fn copy_in(annotation: &Value) -> Option<Value> {
+    let copy: Value = serde_json::from_str(annotation.as_str()?).ok()?;
+    VALUE_FIELDS.iter().any(|field| copy.get(field).is_some()).then_some(copy)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn secret(data: &Value) -> Value {
+        let copy = json!({"stringData": data}).to_string();
+        json!({"kind": "Secret", "data": data, "metadata": {"annotations": {LAST_APPLIED: copy}}})
+    }
+
+    #[test]
+    fn only_the_changed_keys_differ_and_no_value_shows() {
+        let mut before = secret(&json!({"same": "s1", "changed": "s2", "gone": "s3"}));
+        let mut after = secret(&json!({"same": "s1", "changed": "s4", "new": "s5"}));
+        mask_pair(&mut before, &mut after);
+        assert_eq!(
+            before,
+            secret(&json!({"same": "***", "changed": "*** (before)", "gone": "***"}))
+        );
+        assert_eq!(after, secret(&json!({"same": "***", "changed": "*** (after)", "new": "***"})));
+    }
+
+    #[test]
+    fn odd_shapes_are_hidden_whole_and_other_kinds_not_at_all() {
+        let odd = |text| json!({"kind": "Secret", "data": text, "metadata": {"annotations": {LAST_APPLIED: text}}});
+        let config = json!({"kind": "ConfigMap", "data": {"a": "b"}});
+        let mut objects = [odd("{hunter2"), config.clone()];
+        objects.iter_mut().for_each(mask);
+        assert_eq!(objects, [odd("***"), config]);
+    }
+}
