@@ -2,7 +2,10 @@
 
 use std::{env, fs};
 
+use itertools::Itertools;
+
 use crate::demo;
+use crate::help::{commands, help};
 use crate::support::*;
 
 /// Fails unless the repository's file at `path` holds `content`; with `UPDATE=1`, makes it so.
@@ -30,4 +33,66 @@ fn the_demo_fleet_is_current() {
             &member.store.to_json(),
         );
     }
+}
+
+#[test]
+fn the_completion_scripts_are_current() {
+    for (shell, file) in [
+        ("kubectl", "kubectl_complete-propagate"),
+        ("bash", "kubectl-propagate.bash"),
+        ("zsh", "_kubectl-propagate"),
+        ("fish", "kubectl-propagate.fish"),
+        ("powershell", "kubectl-propagate.ps1"),
+    ] {
+        keep_current(
+            &format!("completions/{file}"),
+            &Cli::new().run(&format!("completion {shell}")).success().stdout,
+        );
+    }
+}
+
+/// A help text cut into its sections, each of which begins with an unindented line.
+fn sections(help: &str) -> Vec<String> {
+    let mut sections = vec![String::new()];
+    for (previous, line) in [""].into_iter().chain(help.lines().map(str::trim_end)).tuple_windows()
+    {
+        if previous.is_empty() && line.starts_with(char::is_alphabetic) {
+            sections.push(String::new());
+        }
+        *sections.last_mut().unwrap() += &format!("{line}\n");
+    }
+    sections
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    const SHARED: [&str; 2] = ["Global options:", "Connection:"];
+    let fenced = |help: &str, shared: bool| {
+        let is_shared =
+            |section: &String| SHARED.iter().any(|heading| section.starts_with(heading));
+        let text =
+            sections(help).into_iter().filter(|section| is_shared(section) == shared).join("");
+        format!("```text\n{}\n```", text.trim())
+    };
+    let commands = commands();
+    let mut page = vec![
+        "# Command reference".into(),
+        "<!-- Generated from the help text: UPDATE=1 cargo test generated -->".into(),
+        commands.iter().map(|command| format!("[{command}](#{command})")).join(" ·\n"),
+        "Every command also takes the [global options](#global-options).".into(),
+    ];
+    page.extend(
+        commands.iter().map(|command| format!("## {command}\n\n{}", fenced(&help(command), false))),
+    );
+    page.push(format!("## Global options\n\n{}\n", fenced(&help(""), true)));
+    keep_current("docs/commands.md", &page.join("\n\n"));
+}
+
+#[test]
+fn the_picture_is_current() {
+    const SHOWN: [&str; 1] = ["list --demo"];
+    let cli = Cli::new().always(["--color", "always"]);
+    let session = SHOWN
+        .map(|line| format!("$ \x1b[1mkubectl propagate {line}\x1b[0m\n{}", cli.run(line).stdout));
+    keep_current("docs/demo.svg", &anstyle_svg::Term::new().render_svg(&session.join("\n")));
 }

@@ -3,6 +3,9 @@
 
 pub mod support;
 
+mod completion;
 mod demo;
 mod generated;
 mod harness;
+mod help;
+mod packaging;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::Arc;
@@ -63,6 +64,15 @@ impl Cli {
     pub fn without_env(mut self, key: &str) -> Self {
         self.env.remove(key);
         self
+    }
+
+    /// Puts the plugin and kubectl on the `PATH`, in the home's `bin`, so that `kubectl propagate` works.
+    pub fn on_path(self) -> Self {
+        let bin = self.home().join("bin");
+        fs::create_dir(&bin).unwrap();
+        symlink(BINARY, bin.join("kubectl-propagate")).unwrap();
+        symlink(super::tool("kubectl"), bin.join("kubectl")).unwrap();
+        self.env("PATH", format!("{}:/usr/bin:/bin", bin.display()))
     }
 
     /// Adds flags to the end of every command line.
@@ -129,6 +139,11 @@ impl Cli {
             .spawn()
             .unwrap();
         Running { child: Some(child), line: line.into() }
+    }
+
+    /// Runs a line of bash, in which a failure anywhere in a pipeline counts.
+    pub fn shell(&self, script: &str) -> Run {
+        Run::of(self.program("bash", &shell_words::join(["-o", "pipefail", "-c", script])))
     }
 
     /// Runs the real kubectl with the same kubeconfig.

@@ -1,0 +1,1 @@
+complete --keep-order --exclusive --command kubectl-propagate --arguments "(COMPLETE=fish kubectl-propagate completion fish -- (commandline --current-process --tokenize --cut-at-cursor) (commandline --current-token))"
