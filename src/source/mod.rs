@@ -5,6 +5,7 @@ pub mod files;
 pub mod fleet;
 pub mod live;
 mod need;
+pub mod save;
 mod snapshot;
 
 use anyhow::Result;
