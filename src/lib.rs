@@ -5,6 +5,7 @@ mod cli;
 mod error;
 mod finding;
 mod fleet;
+mod lint;
 mod nodes;
 mod output;
 mod source;

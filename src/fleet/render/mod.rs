@@ -1,12 +1,14 @@
 //! The manifest that Karmada puts in a cluster's Work.
 
 mod prune;
+mod report;
 pub mod secrets;
 
 use itertools::Itertools;
 use serde_json::Value;
 
 pub use prune::prune;
+pub use report::{AppliedOverride, RenderReport, RenderedManifest, Request, failure_findings};
 
 use super::overrides::{Applied, Failure, Overrides};
 use super::webster::{self, TieBreak};
