@@ -4,8 +4,13 @@
 pub mod support;
 
 mod completion;
+mod connect;
+mod connect_plugins;
+mod connect_proxies;
 mod demo;
+mod faults;
 mod generated;
 mod harness;
 mod help;
 mod packaging;
+mod snapshot;

@@ -99,7 +99,7 @@ impl Live {
 
     fn discover(&self) -> Result<&Discovery, Problem> {
         let discovered = self.runtime.block_on(self.discovery());
-        discovered.map_err(|failure| self.transport.explain("read the API", &failure))
+        discovered.map_err(|failure| self.transport.explain("connect", &failure))
     }
 
     /// `context "karmada"`, or `member seoul of context "karmada"`.

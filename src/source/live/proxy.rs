@@ -3,7 +3,14 @@
 use std::net::IpAddr;
 
 use http::Uri;
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::SocksV5;
+use hyper_util::rt::TokioExecutor;
 use ipnet::IpNet;
+use kube::client::ConfigExt;
+use percent_encoding::percent_decode_str;
+use tower::{BoxError, ServiceBuilder};
 
 use super::without_password;
 use crate::error::Problem;
@@ -27,6 +34,26 @@ pub fn choose(
         || exceptions.split(',').any(|exception| covers(exception.trim(), &host, port));
     let inherited = variable(if secure { "HTTPS_PROXY" } else { "HTTP_PROXY" }).filter(|_| !direct);
     configured.or(inherited.as_deref()).map(parse).transpose()
+}
+
+/// kube's own client, except behind a SOCKS proxy with a password, which that would not send.
+pub fn client(config: kube::Config) -> kube::Result<kube::Client> {
+    let socks = config.proxy_url.as_ref().filter(|url| url.to_string().starts_with("socks5"));
+    let login = socks.and_then(|url| url.authority()?.as_str().rsplit_once('@')?.0.split_once(':'));
+    let Some((url, (user, password))) = socks.zip(login) else { return config.try_into() };
+
+    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    let tunnel = SocksV5::new(url.clone(), tcp).with_auth(decode(user), decode(password));
+    let tls = config.rustls_https_connector_with_connector(tunnel)?;
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(Client::builder(TokioExecutor::new()).build(tls));
+    Ok(kube::Client::new(service, config.default_namespace))
 }
 
 fn parse(proxy: &str) -> Result<Uri, Problem> {

@@ -12,7 +12,7 @@ use secrecy::ExposeSecret;
 use super::credentials::Credentials;
 use super::failure::{Failure, root_cause};
 use super::target::Target;
-use super::{Notice, Settings};
+use super::{Notice, Settings, proxy};
 use crate::error::Problem;
 
 /// For reaching the server and the TLS handshake together.
@@ -107,7 +107,7 @@ impl Session {
         config.headers.push((USER_AGENT, HeaderValue::from_static(AGENT)));
         // kube would repeat writes too, and go on for minutes.
         config.default_retry = false;
-        kube::Client::try_from(config).map_err(|error| {
+        proxy::client(config).map_err(|error| {
             let cause = match &error {
                 kube::Error::InferKubeconfig(cause) => cause.to_string(),
                 kube::Error::RustlsTls(cause) => cause.to_string(),

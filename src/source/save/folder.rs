@@ -52,7 +52,7 @@ impl Destination {
     }
 
     fn is_free(&self) -> io::Result<bool> {
-        if self.folder.is_file() {
+        if self.folder.is_file() || self.folder.join(MEMBERS).is_file() {
             return Ok(false);
         }
         let members = entries(&self.folder.join(MEMBERS))?;

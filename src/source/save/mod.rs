@@ -76,7 +76,7 @@ impl Capture {
         };
         let store = source.load(&wanted.into_iter().map(Need::all).collect_vec())?;
         let forbidden = store.forbidden().cloned().collect_vec();
-        if !forbidden.is_empty() && store.objects().next().is_none() {
+        if !forbidden.is_empty() && forbidden.len() == store.kinds().count() {
             let problem = Problem::new(format!("not allowed to list anything ({})", source.name()));
             return Err(problem.hint("a snapshot takes the list verb in all namespaces").into());
         }

@@ -28,6 +28,7 @@ mod proxy;
 mod runner;
 mod server;
 mod store;
+mod stub;
 mod tools;
 
 pub use api::*;
@@ -45,4 +46,5 @@ pub use runner::*;
 pub use serde_json::{Value, json};
 pub use server::*;
 pub use store::*;
+pub use stub::*;
 pub use tools::*;
