@@ -49,6 +49,7 @@ kinds! {
         DAEMON_SET = "DaemonSet", DEPLOYMENT = "Deployment", REPLICA_SET = "ReplicaSet",
         STATEFUL_SET = "StatefulSet",
     }
+    "apiextensions.k8s.io" { DEFINITION = "CustomResourceDefinition" }
     "batch" { CRON_JOB = "CronJob", JOB = "Job" }
     "discovery.k8s.io" { ENDPOINT_SLICE = "EndpointSlice" }
     "networking.k8s.io" { INGRESS = "Ingress" }

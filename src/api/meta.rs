@@ -12,6 +12,7 @@ pub struct Meta {
     pub namespace: Option<String>,
     /// Empty for an object that does not exist yet.
     pub uid: String,
+    pub resource_version: String,
     /// 0 for kinds that keep none.
     pub generation: i64,
     pub creation_timestamp: Option<Timestamp>,

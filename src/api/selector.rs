@@ -108,6 +108,17 @@ impl LabelSelector {
             && self.match_expressions.iter().all(|part| part.accepts(labels.get(&part.key)))
     }
 
+    /// Each part that these labels fail, as `-l` spells it.
+    pub fn unmet(&self, labels: &Labels) -> impl Iterator<Item = String> {
+        let unequal =
+            self.match_labels.iter().filter(|(key, value)| labels.get(key) != Some(value));
+        let failed =
+            self.match_expressions.iter().filter(|part| !part.accepts(labels.get(&part.key)));
+        unequal
+            .map(|(key, value)| format!("{key}={value}"))
+            .chain(failed.map(Requirement::to_string))
+    }
+
     /// Kubernetes refuses a malformed selector; Karmada stores it, and it matches nothing.
     pub fn is_well_formed(&self) -> bool {
         let valid = |(key, value)| names::is_label_key(key) && names::is_label_value(value);

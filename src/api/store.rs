@@ -50,6 +50,14 @@ impl Store {
         });
     }
 
+    pub fn remove(&mut self, key: &ObjectKey) {
+        if let Some(shelf) = self.shelves.get_mut(&key.kind) {
+            shelf
+                .objects
+                .retain(|object| position(object) != (key.namespace.as_deref(), &key.name));
+        }
+    }
+
     pub fn forbid(&mut self, kind: &GroupKind) {
         self.shelves.entry(kind.clone()).or_default().coverage = Coverage::Forbidden;
     }

@@ -4,12 +4,28 @@ use anyhow::Result;
 
 use super::format::VerdictOutput;
 use super::reference::Reference;
-use super::{Context, Outcome, drain_nodes};
+use super::{Context, Outcome, drain_clusters, drain_nodes};
+use crate::error::Problem;
+
+const EXAMPLES: &str = "\
+Examples:
+  # Take a cluster out by excluding it in the policies
+  kubectl propagate drain-plan cluster/seoul --demo
+
+  # The same by a taint, on a Karmada that has eviction switched on
+  kubectl propagate drain-plan cluster/seoul --feature-gates Failover=true --demo
+
+  # Drain a node of a member cluster
+  kubectl propagate drain-plan node/seoul-1 -C seoul --demo
+
+  # Which of its nodes are safe to drain now
+  kubectl propagate drain-plan --each -C seoul --demo";
 
 /// Predict what draining a cluster or a node will do
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// What to drain: cluster/NAME or node/NAME
+    /// What to drain: cluster/NAME or node/NAME, one or several
     #[arg(value_name = "TYPE/NAME")]
     targets: Vec<Reference>,
 
@@ -17,10 +33,33 @@ pub struct Args {
     output: VerdictOutput,
 
     #[command(flatten)]
+    clusters: drain_clusters::ClusterArgs,
+
+    #[command(flatten)]
     nodes: drain_nodes::NodeArgs,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let names: Vec<_> = args.targets.into_iter().map(|target| target.name).collect();
-    drain_nodes::run(&names, args.nodes, &args.output, context)
+    let all_are = |spellings| args.targets.iter().all(|target| target.has_type(spellings));
+    let names: Vec<_> = args.targets.iter().map(|target| target.name.clone()).collect();
+    let misplaced = |flags: &str, kind: &str| {
+        let problem =
+            Problem::new(format!("the flags for draining {flags} do not apply to a {kind}"));
+        Err(problem.hint("see which are which with: kubectl propagate drain-plan --help").into())
+    };
+    if all_are(&["node", "nodes", "no"]) && (!names.is_empty() || args.nodes.selects_nodes()) {
+        if args.clusters.is_used() {
+            return misplaced("clusters", "node");
+        }
+        drain_nodes::run(&names, args.nodes, &args.output, context)
+    } else if all_are(&["cluster", "clusters"]) && !names.is_empty() {
+        if args.nodes.selects_nodes() {
+            return misplaced("nodes", "cluster");
+        }
+        drain_clusters::run(&names, args.clusters, &args.output, context)
+    } else {
+        let problem = Problem::new("name what to drain: either clusters or nodes")
+            .hint("write cluster/NAME or node/NAME, or choose nodes with -l or --each");
+        Err(problem.into())
+    }
 }

@@ -1,7 +1,10 @@
 //! The model of Karmada: claims, status, scheduling, overrides and plans.
 
 pub mod claims;
+mod gates;
+pub mod near_miss;
 pub mod overrides;
+pub mod plan;
 mod pod_spec;
 pub mod render;
 pub mod scheduler;
@@ -9,5 +12,6 @@ mod state;
 mod template;
 pub mod webster;
 
+pub use gates::{BadGates, Gates};
 pub use state::Fleet;
 pub use template::{Demand, Template};

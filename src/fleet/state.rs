@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use itertools::Either;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Demand, Template, claims};
-use crate::api::karmada::{Binding, Cluster, Policy, PolicyRef};
+use crate::api::karmada::{Binding, Claim, Cluster, Policy, PolicyRef};
 use crate::api::{Coverage, GroupKind, ObjectKey, Store, Unreadable, kinds};
 
 /// Objects are shared, so a plan can copy the fleet cheaply and change the copy.
@@ -22,6 +23,8 @@ pub struct Fleet {
     pub store: Store,
     /// What is in the store but could not be decoded.
     pub unreadable: Vec<Unreadable>,
+    /// The namespaces that were loaded, if not all were.
+    pub only_namespaces: Option<BTreeSet<String>>,
     /// Kinds whose replicas a script of the operator's counts.
     customized: BTreeSet<GroupKind>,
 }
@@ -65,9 +68,52 @@ impl Fleet {
         self.store.coverage(&key.kind) == Coverage::Loaded && self.store.get(key).is_none()
     }
 
+    /// The templates of a namespace, or with `None` the cluster-scoped ones.
+    pub fn templates_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Template> {
+        within(&self.templates, namespace).map(|(_, template)| template)
+    }
+
+    /// The bindings of a namespace, each with the key of its template.
+    pub fn bindings_in(
+        &self,
+        namespace: Option<&str>,
+    ) -> impl Iterator<Item = (&ObjectKey, &Binding)> {
+        within(&self.bindings, namespace)
+    }
+
+    /// The templates that carry a policy's marks.
+    pub fn claimed_by(&self, policy: &PolicyRef) -> impl Iterator<Item = &Template> {
+        let nearby = in_reach(&self.templates, policy).map(|(_, template)| template);
+        nearby.filter(|template| Claim::names(&template.meta, policy))
+    }
+
+    /// The bindings that carry a policy's marks.
+    pub fn bindings_of(&self, policy: &PolicyRef) -> impl Iterator<Item = (&ObjectKey, &Binding)> {
+        in_reach(&self.bindings, policy).filter(|(_, own)| Claim::names(&own.metadata, policy))
+    }
+
     /// The replicas and requests of a template. `None` if only an interpreter can tell.
     pub fn demand<'a>(&self, template: &'a Template) -> Option<&'a Demand> {
         template.demand.as_ref().filter(|_| !self.customized.contains(&template.key.kind))
+    }
+}
+
+fn within<'a, T>(
+    objects: &'a BTreeMap<ObjectKey, Arc<T>>,
+    namespace: Option<&str>,
+) -> impl Iterator<Item = (&'a ObjectKey, &'a T)> {
+    let from_here = objects.range(ObjectKey::new(GroupKind::default(), namespace, "")..);
+    let here = from_here.take_while(move |(key, _)| key.namespace.as_deref() == namespace);
+    here.map(|(key, object)| (key, &**object))
+}
+
+fn in_reach<'a, T>(
+    objects: &'a BTreeMap<ObjectKey, Arc<T>>,
+    policy: &PolicyRef,
+) -> impl Iterator<Item = (&'a ObjectKey, &'a T)> {
+    match policy.namespace.as_deref() {
+        None => Either::Left(objects.iter().map(|(key, object)| (key, &**object))),
+        namespace => Either::Right(within(objects, namespace)),
     }
 }
 

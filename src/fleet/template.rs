@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::pod_spec::PodSpec;
-use crate::api::karmada::{Claim, Requirements};
+use crate::api::karmada::{Claim, Requirements, ResourceRef};
 use crate::api::{GroupKind, LabelSelector, Meta, Object, ObjectKey, Unreadable, kinds};
 
 /// The kinds whose spec the model reads. Of all others, the metadata is enough.
@@ -47,6 +47,13 @@ impl Template {
         READ_WHOLE.contains(kind)
     }
 
+    /// Whether Karmada understands the kind without an interpreter.
+    pub fn is_built_in(kind: &GroupKind) -> bool {
+        !kind.group.contains('.')
+            || kind.group.ends_with(".k8s.io")
+            || *kind == kinds::SERVICE_IMPORT
+    }
+
     pub fn decode(object: &Object) -> Result<Self, Unreadable> {
         let key = object.key();
         let (meta, spec) = if key.kind == kinds::POD {
@@ -59,7 +66,7 @@ impl Template {
             (object.meta()?, Spec::default())
         };
         Ok(Self {
-            demand: is_built_in(&key.kind).then(|| spec.demand(&key.kind)),
+            demand: Self::is_built_in(&key.kind).then(|| spec.demand(&key.kind)),
             dependencies: spec.dependencies(&key),
             pod_selector: spec.selector,
             object: object.clone(),
@@ -72,13 +79,21 @@ impl Template {
         self.object.api_version()
     }
 
+    /// How its binding refers to it.
+    pub fn reference(&self) -> ResourceRef {
+        ResourceRef {
+            api_version: self.api_version().into(),
+            kind: self.key.kind.to_string(),
+            namespace: self.key.namespace.clone().unwrap_or_default(),
+            name: self.key.name.clone(),
+            uid: self.meta.uid.clone(),
+            resource_version: self.meta.resource_version.clone(),
+        }
+    }
+
     pub fn claim(&self) -> Option<Claim> {
         Claim::on(&self.meta)
     }
-}
-
-fn is_built_in(kind: &GroupKind) -> bool {
-    !kind.group.contains('.') || kind.group.ends_with(".k8s.io") || *kind == kinds::SERVICE_IMPORT
 }
 
 #[derive(Default, Deserialize)]

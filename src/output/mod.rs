@@ -3,9 +3,11 @@
 pub mod age;
 pub mod data;
 pub mod diff;
+pub mod drain_clusters;
 pub mod findings;
 pub mod lint;
 mod markdown;
+pub mod plan;
 pub mod render;
 mod screen;
 mod table;

@@ -65,6 +65,10 @@ pub fn load(source: &Source, scope: &Scope) -> Result<Fleet> {
     let needs = scoped.chain(cluster_scoped.map(Need::all)).collect_vec();
     let mut fleet = Fleet::from(source.load(&needs)?);
 
+    if let Scope::Namespaces(names) = scope {
+        fleet.only_namespaces = Some(names.clone());
+    }
+
     let mut wanted: BTreeSet<_> = fleet.bindings.keys().map(|key| key.kind.clone()).collect();
     wanted.extend(fleet.policies.values().flat_map(|policy| kinds_involved(policy)));
     load_templates(source, scope, wanted, &mut fleet)?;

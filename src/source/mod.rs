@@ -5,6 +5,7 @@ pub mod files;
 pub mod fleet;
 pub mod live;
 mod need;
+pub mod plan;
 pub mod save;
 mod snapshot;
 

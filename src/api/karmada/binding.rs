@@ -170,6 +170,7 @@ pub struct ResourceRef {
     pub namespace: String,
     pub name: String,
     pub uid: String,
+    pub resource_version: String,
 }
 
 impl ResourceRef {
@@ -208,7 +209,6 @@ pub struct Parent {
 pub struct EvictionTask {
     pub from_cluster: String,
     pub purge_mode: PurgeMode,
-    pub reason: String,
 }
 
 /// Each is `KEY=VALUE`, or empty.

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Cluster;
-use crate::api::{LabelSelector, Operator, Requirement, Toleration};
+use super::binding::AffinityGroups;
+use crate::api::{LabelSelector, Labels, Operator, Requirement, Toleration};
 
 /// Defaults are filled in as it is read, so a manifest and its stored form compare equal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -72,6 +73,19 @@ impl Placement {
 
     pub fn term(&self, name: &str) -> Option<&AffinityTerm> {
         self.cluster_affinities.iter().find(|term| term.affinity_name == name)
+    }
+
+    /// The workload affinity groups of a template with these labels.
+    pub fn groups_of(&self, labels: &Labels) -> AffinityGroups {
+        let group = |grouping: Option<Grouping>| {
+            let key = grouping?.group_by_label_key;
+            Some(format!("{key}={}", labels.get(&key)?))
+        };
+        let own = self.workload_affinity.clone().unwrap_or_default();
+        AffinityGroups {
+            affinity_group: group(own.affinity).unwrap_or_default(),
+            anti_affinity_group: group(own.anti_affinity).unwrap_or_default(),
+        }
     }
 
     /// The plain affinity, then each term and its overflow groups.

@@ -97,6 +97,15 @@ impl Policy {
         selectors.filter_map(|selector| selector.rank(api_version, key, labels)).max()
     }
 
+    /// Whether, with preemption allowed, it takes a template from `holder`.
+    pub fn can_preempt(&self, holder: &Policy) -> bool {
+        match (self.name.is_cluster_scoped(), holder.name.is_cluster_scoped()) {
+            (false, true) => true,
+            (true, false) => false,
+            _ => self.spec.priority > holder.spec.priority,
+        }
+    }
+
     pub fn is_lazy(&self) -> bool {
         self.spec.activation_preference == Activation::Lazy
     }

@@ -1,5 +1,157 @@
-//! Karmada v1.18's scheduler.
+//! Karmada v1.18's scheduler: filter, select, assign. It keeps its reasons as it goes.
 
+mod assign;
+pub mod capacity;
+mod failure;
+mod filter;
+mod regions;
+mod select;
+#[cfg(test)]
+mod tests;
 mod trigger;
 
+use std::cmp::Reverse;
+
+pub use assign::{Basis, Division};
+use capacity::Room;
+pub use failure::Failure;
+pub use filter::Rejection;
 pub use trigger::Trigger;
+
+use super::webster::TieBreak;
+use super::{Fleet, Gates};
+use crate::api::karmada::{AffinityTerm, Binding, Cluster, ClusterAffinity, Placement, Share};
+
+/// A cluster that passed the filters.
+#[derive(Debug, Clone)]
+pub struct Feasible<'a> {
+    pub cluster: &'a Cluster,
+    /// 0 if it matches the affinity itself, or else its overflow group, counted from 1.
+    pub tier: usize,
+    /// The binding's replicas there, if it is scheduled there now.
+    pub current: Option<i32>,
+    pub room: Room,
+}
+
+impl<'a> Feasible<'a> {
+    pub fn name(&self) -> &'a str {
+        self.cluster.name()
+    }
+
+    fn score(&self) -> i64 {
+        if self.current.is_some() { 100 } else { 0 }
+    }
+
+    /// The replicas that it could hold in all.
+    pub fn total(&self) -> i64 {
+        i64::from(self.room.replicas) + i64::from(self.current.unwrap_or(0))
+    }
+
+    /// Smaller comes first in the standard order.
+    fn rank(&self) -> (usize, Reverse<i64>, Reverse<i64>, &'a str) {
+        (self.tier, Reverse(self.score()), Reverse(self.total()), self.name())
+    }
+}
+
+/// One pass over the clusters, for the placement's affinity or for one of its terms.
+#[derive(Debug, Clone)]
+pub struct Attempt<'a> {
+    pub term: Option<&'a AffinityTerm>,
+    pub rejected: Vec<(&'a Cluster, Rejection<'a>)>,
+    /// In the standard order.
+    pub feasible: Vec<Feasible<'a>>,
+    /// What the spread constraints left of them.
+    pub selected: Vec<&'a str>,
+    /// One for each tier that was given replicas.
+    pub divisions: Vec<Division<'a>>,
+    pub result: Result<Vec<Share>, Failure>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Schedule<'a> {
+    /// The success, or if every term failed, the first failure.
+    pub deciding: Attempt<'a>,
+    /// The other terms that were tried, all of which failed.
+    pub others: Vec<Attempt<'a>>,
+}
+
+/// One binding put before the scheduler.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub fleet: &'a Fleet,
+    pub gates: &'a Gates,
+    pub binding: &'a Binding,
+    pub placement: &'a Placement,
+    /// Whether to forget the present division, as a rebalance does.
+    pub fresh: bool,
+    pub tie_break: TieBreak,
+}
+
+impl<'a> Request<'a> {
+    /// `None` for a binding without a placement, which is never scheduled.
+    pub fn new(binding: &'a Binding, fleet: &'a Fleet, gates: &'a Gates) -> Option<Self> {
+        Some(Self {
+            fleet,
+            gates,
+            binding,
+            placement: binding.spec.placement.as_ref()?,
+            fresh: trigger::wants_fresh(binding),
+            tie_break: TieBreak::of_uid(&binding.spec.resource.uid),
+        })
+    }
+
+    pub fn schedule(&self) -> Schedule<'a> {
+        let mut terms = terms_to_try(self.binding, self.placement).iter();
+        let first = self.attempt(terms.next());
+        let mut others = Vec::new();
+        if first.result.is_err() {
+            for attempt in terms.map(|term| self.attempt(Some(term))) {
+                if attempt.result.is_ok() {
+                    others.insert(0, first);
+                    return Schedule { deciding: attempt, others };
+                }
+                others.push(attempt);
+            }
+        }
+        Schedule { deciding: first, others }
+    }
+
+    fn attempt(&self, term: Option<&'a AffinityTerm>) -> Attempt<'a> {
+        let (mut feasible, rejected) = filter::sift(self, term);
+        feasible.sort_by_key(Feasible::rank);
+        let (mut names, mut divisions) = (Vec::new(), Vec::new());
+        let result = if feasible.is_empty() {
+            Err(Failure::no_cluster_fit(&rejected))
+        } else {
+            select::by_spread(self, &feasible).and_then(|selected| {
+                names = selected.iter().map(|own| own.name()).collect();
+                let overflows = term.is_some_and(|term| !term.overflow_affinities.is_empty());
+                assign::replicas(self, &selected, overflows, &mut divisions)
+            })
+        };
+        Attempt { term, rejected, feasible, selected: names, divisions, result }
+    }
+}
+
+/// The term in use and those after it. Karmada never goes back to an earlier one.
+fn terms_to_try<'a>(binding: &Binding, placement: &'a Placement) -> &'a [AffinityTerm] {
+    let (terms, in_use) =
+        (&placement.cluster_affinities, &binding.status.scheduler_observing_affinity_name);
+    &terms[terms.iter().position(|term| term.affinity_name == *in_use).unwrap_or(0)..]
+}
+
+/// Whether a change of this cluster's labels or spec has the scheduler look at the binding.
+pub fn watches(binding: &Binding, cluster: &Cluster) -> bool {
+    let Some(placement) = &binding.spec.placement else { return false };
+    let unobserved = binding.status.scheduler_observed_generation != binding.metadata.generation;
+    let term = terms_to_try(binding, placement).first();
+    (term.is_some() && unobserved)
+        || affinity(placement, term).is_none_or(|own| own.matches(cluster))
+}
+
+fn affinity<'a>(
+    placement: &'a Placement,
+    term: Option<&'a AffinityTerm>,
+) -> Option<&'a ClusterAffinity> {
+    term.map(|term| &term.affinity).or(placement.cluster_affinity.as_deref())
+}

@@ -1,0 +1,43 @@
+//! What a prediction takes for granted.
+
+use itertools::Itertools;
+
+use super::compare::Comparison;
+use crate::api::karmada::Strategy;
+use crate::fleet::{Fleet, Gates};
+use crate::words;
+
+pub fn of(comparison: &Comparison, gates: &Gates) -> Vec<String> {
+    let Comparison { after, journal, .. } = comparison;
+    let mut assumed = gates.assumptions();
+    let bindings = || comparison.resources.keys().filter_map(|key| after.bindings.get(key));
+    let by_room = bindings().filter_map(|own| own.spec.placement.as_ref()).any(|placement| {
+        matches!(placement.strategy(), Strategy::DynamicWeight | Strategy::Aggregated)
+            || placement.selects_by_spread()
+    });
+    if by_room {
+        assumed.push(Gates::NO_ESTIMATOR.into());
+    }
+    if !journal.evicted_after.is_empty() {
+        assumed.push(
+            "The controller manager runs with --enable-no-execute-taint-eviction, and purges \
+             gracefully unless a policy says otherwise."
+                .into(),
+        );
+    }
+    let templates = comparison.resources.keys().filter_map(|key| after.templates.get(key));
+    let interpreted = templates.filter(|own| after.demand(own).is_none()).map(|own| &own.key.kind);
+    let interpreted = words::and(interpreted.unique());
+    if !interpreted.is_empty() {
+        assumed.push(format!(
+            "Replicas and dependencies of {interpreted} are those of the live bindings."
+        ));
+    }
+    if after.is_forbidden(&Fleet::INTERPRETER) {
+        assumed.push("No interpreter redefines a built-in kind (they cannot be listed).".into());
+    }
+    if let Some(namespaces) = after.only_namespaces.as_ref().filter(|names| !names.is_empty()) {
+        assumed.push(format!("Counts and totals cover only namespace {}.", words::and(namespaces)));
+    }
+    assumed
+}

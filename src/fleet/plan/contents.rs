@@ -1,0 +1,105 @@
+//! What override policies make of the templates that a plan reaches.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::compare::Comparison;
+use super::{ClusterDiff, Impact};
+use crate::api::ObjectKey;
+use crate::finding::Finding;
+use crate::fleet::overrides::{Failure, Overrides};
+use crate::fleet::{Fleet, Template, render};
+use crate::words;
+
+/// Adds a diff for each cluster whose overrides change, and reports those that will fail.
+pub fn compare(comparison: &mut Comparison) -> Vec<Finding> {
+    let (before, after, journal) = (comparison.before, comparison.after, comparison.journal);
+    let (old, new) = (Overrides::decode(&before.store), Overrides::decode(&after.store));
+    let rewritten = overridden_by(&journal.overrides, [before, after]);
+    // Of other kinds only the metadata is loaded, unless the plan writes them.
+    let is_whole = |key: &&ObjectKey| Template::needs_spec(&key.kind) || journal.is_written(key);
+    let moved = journal.resources().filter(is_whole);
+
+    let mut findings = Vec::new();
+    for key in moved.chain(&rewritten).unique() {
+        let template = after.templates.get(key).filter(|own| new.selects(own) || old.selects(own));
+        let Some(Ok(value)) = template.map(|own| own.object.to_value()) else { continue };
+        let mut failures = Vec::new();
+        for (cluster, manifest) in received(key, &value, after, &new) {
+            let previous = || received_by(cluster, key, &value, after, &old)?.ok();
+            match manifest {
+                Err(failure) => failures.push((cluster, failure.to_string())),
+                Ok(manifest) if rewritten.contains(key) => {
+                    add_diff(comparison, key, cluster, previous().unwrap_or_default(), manifest);
+                }
+                Ok(_) => {}
+            }
+        }
+        for (failure, group) in &failures.iter().chunk_by(|(_, failure)| failure) {
+            let clusters = words::and(group.map(|(cluster, _)| cluster));
+            let message =
+                format!("{clusters} will not be updated, because an override fails: {failure}");
+            let command =
+                words::plugin_command(["render".into()].into_iter().chain(key.arguments()));
+            findings.push(Finding::error("override-fails", key, message).hint(format!(
+                "fix the override's path or operator; see today's manifests with: {command}"
+            )));
+        }
+    }
+    findings
+}
+
+/// The bound templates that these override policies select, in any of the fleets.
+fn overridden_by(policies: &BTreeSet<ObjectKey>, fleets: [&Fleet; 2]) -> BTreeSet<ObjectKey> {
+    let selected = fleets.into_iter().flat_map(|fleet| {
+        let objects = policies.iter().filter_map(|key| fleet.store.get(key).cloned());
+        let only_these = Overrides::decode(&objects.collect());
+        let templates = fleet.templates.values().filter(move |own| only_these.selects(own));
+        templates.map(|template| template.key.clone())
+    });
+    selected.filter(|key| fleets.iter().any(|fleet| fleet.bindings.contains_key(key))).collect()
+}
+
+type Received = Result<Value, Box<Failure>>;
+
+fn received<'a>(
+    key: &ObjectKey,
+    template: &Value,
+    fleet: &'a Fleet,
+    overrides: &Overrides,
+) -> Vec<(&'a str, Received)> {
+    let shares = fleet.bindings.get(key).map(|binding| render::destinations(binding));
+    let names = shares.into_iter().flatten().map(|share| share.name.as_str()).sorted();
+    names
+        .filter_map(|name| Some((name, received_by(name, key, template, fleet, overrides)?)))
+        .collect()
+}
+
+fn received_by(
+    cluster: &str,
+    key: &ObjectKey,
+    template: &Value,
+    fleet: &Fleet,
+    overrides: &Overrides,
+) -> Option<Received> {
+    let (binding, cluster) = (fleet.bindings.get(key)?, fleet.clusters.get(cluster)?);
+    Some(render::render(template, binding, cluster, overrides).map(|rendered| rendered.manifest))
+}
+
+fn add_diff(
+    comparison: &mut Comparison,
+    key: &ObjectKey,
+    cluster: &str,
+    mut before: Value,
+    mut after: Value,
+) {
+    [&mut before, &mut after].into_iter().for_each(render::drop_bookkeeping);
+    if before != after {
+        render::secrets::mask_pair(&mut before, &mut after);
+        let resource = comparison.resource(key);
+        resource.change = resource.change.min(Impact::Updated);
+        resource.diffs.push(ClusterDiff { cluster: cluster.into(), before, after });
+    }
+}

@@ -1,0 +1,75 @@
+//! `propagateDeps`: what a workload refers to goes wherever the workload goes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::simulation::Simulation;
+use crate::api::ObjectKey;
+use crate::api::karmada::{Binding, Parent};
+use crate::fleet::Template;
+
+impl Simulation<'_> {
+    /// Brings `requiredBy` up to date in every namespace that the plan touched.
+    pub(super) fn distribute_dependencies(&mut self) {
+        if !self.gates.dependencies() {
+            return;
+        }
+        let written = self.journal.touched.iter().chain(&self.journal.created);
+        let namespaces: BTreeSet<_> = written.filter_map(|key| key.namespace.clone()).collect();
+        for namespace in namespaces {
+            for (key, parents) in self.changed_parents(&namespace) {
+                let binding = match self.fleet.templates.get(&key).cloned() {
+                    Some(template) => Some(self.binding_for(&template)),
+                    None => self.binding_mut(&key),
+                };
+                if let Some(binding) = binding {
+                    binding.spec.required_by = parents;
+                }
+            }
+        }
+    }
+
+    /// The dependencies whose parents differ from what their bindings say, with those parents.
+    fn changed_parents(&self, namespace: &str) -> Vec<(ObjectKey, Vec<Parent>)> {
+        let touched =
+            self.journal.touched.iter().filter(|key| key.namespace.as_deref() == Some(namespace));
+        let outdated: BTreeSet<_> = touched.map(Binding::name_for).collect();
+        let mut parents: BTreeMap<ObjectKey, Vec<Parent>> = BTreeMap::new();
+        for (key, binding) in self.fleet.bindings_in(Some(namespace)) {
+            if !binding.spec.required_by.is_empty() {
+                let kept =
+                    binding.spec.required_by.iter().filter(|own| !outdated.contains(&own.name));
+                parents.entry(key.clone()).or_default().extend(kept.cloned());
+            }
+            if binding.spec.propagate_deps {
+                for dependency in self.dependencies_to_attach(key, binding) {
+                    let parent = Parent {
+                        namespace: namespace.into(),
+                        name: binding.metadata.name.clone(),
+                        clusters: binding.spec.clusters.clone(),
+                    };
+                    parents.entry(dependency).or_default().push(parent);
+                }
+            }
+        }
+        let differs = |(key, parents): &(ObjectKey, Vec<Parent>)| {
+            self.fleet.bindings.get(key).is_none_or(|own| own.spec.required_by != *parents)
+        };
+        parents.into_iter().filter(differs).collect()
+    }
+
+    /// All of a touched binding's dependencies; of any other's, those that the plan creates.
+    fn dependencies_to_attach(&self, key: &ObjectKey, binding: &Binding) -> Vec<ObjectKey> {
+        let template = self.fleet.templates.get(key).filter(|_| Template::is_built_in(&key.kind));
+        let mut wanted =
+            template.map_or_else(|| binding.dependencies(), |own| own.dependencies.clone());
+        if template.is_some() && key.kind == crate::api::kinds::SERVICE_IMPORT {
+            wanted = wanted.into_iter().chain(binding.dependencies()).unique().collect();
+        }
+        if !self.journal.touched.contains(key) {
+            wanted.retain(|dependency| self.journal.created.contains(dependency));
+        }
+        wanted
+    }
+}

@@ -1,0 +1,335 @@
+//! Findings about what happens to each resource.
+
+use itertools::Itertools;
+
+use super::explain_command;
+use crate::api::karmada::{Binding, Strategy};
+use crate::finding::Finding;
+use crate::fleet::plan::compare::Comparison;
+use crate::fleet::plan::journal::Stall;
+use crate::fleet::plan::{Chance, Impact, ResourcePlan, Standing};
+use crate::fleet::scheduler::Failure;
+use crate::fleet::{Template, claims};
+use crate::words;
+
+const RULES: [fn(&Case) -> Option<Finding>; 13] = [
+    unknown,
+    loses_every_cluster,
+    unschedulable,
+    empty_weighted_cluster,
+    released,
+    stalled,
+    unclaimed,
+    removed_while_paused,
+    dependency_removed_while_paused,
+    dependency_deleted,
+    left_behind,
+    unready_destination,
+    chance,
+];
+
+pub fn of(comparison: &Comparison) -> Vec<Finding> {
+    let cases = comparison.resources.values().map(|resource| {
+        let (before, after) = resource.standings();
+        let binding = comparison.after.bindings.get(&resource.key).map(|own| &**own);
+        Case { comparison, resource, before, after, binding }
+    });
+    cases.flat_map(|case| RULES.iter().filter_map(move |rule| rule(&case))).collect()
+}
+
+struct Case<'a> {
+    comparison: &'a Comparison<'a>,
+    resource: &'a ResourcePlan,
+    before: &'a Standing,
+    after: &'a Standing,
+    /// As it is afterwards.
+    binding: Option<&'a Binding>,
+}
+
+impl<'a> Case<'a> {
+    fn error(&self, code: &'static str, message: impl std::fmt::Display) -> Finding {
+        Finding::error(code, &self.resource.key, message)
+    }
+
+    fn warning(&self, code: &'static str, message: impl std::fmt::Display) -> Finding {
+        Finding::warning(code, &self.resource.key, message)
+    }
+
+    /// The clusters that it leaves.
+    fn left(&self) -> Vec<&'a str> {
+        self.before.copies().difference(&self.after.copies()).copied().collect()
+    }
+
+    /// The clusters that get a first copy or more replicas.
+    fn gaining(&self) -> impl Iterator<Item = &'a str> {
+        let gains = |name: &&str| {
+            !self.before.copies().contains(name)
+                || self.after.replicas_in(name) > self.before.replicas_in(name)
+        };
+        self.after.copies().into_iter().filter(gains)
+    }
+
+    fn old_binding(&self) -> Option<&'a Binding> {
+        self.comparison.before.bindings.get(&self.resource.key).map(|own| &**own)
+    }
+
+    fn is_preserved(&self) -> bool {
+        self.binding
+            .or(self.old_binding())
+            .is_some_and(|own| own.spec.preserve_resources_on_deletion)
+    }
+}
+
+fn unknown(case: &Case) -> Option<Finding> {
+    let why = case.after.unknown.as_ref()?;
+    let finding = case.warning("unknown", format!("the outcome is unknown: {why}"));
+    Some(finding.hint("check its binding after the change"))
+}
+
+fn loses_every_cluster(case: &Case) -> Option<Finding> {
+    if case.before.clusters.is_empty() || !case.after.clusters.is_empty() || case.binding.is_none()
+    {
+        return None;
+    }
+    let clusters = words::and(case.left());
+    let fate = match case.is_preserved() {
+        _ if clusters.is_empty() => "it stays only as a dependency".into(),
+        true => format!("it runs on unmanaged in {clusters}"),
+        false => format!("Karmada will delete it from {clusters}"),
+    };
+    Some(if case.after.has_failed() {
+        let why = case.after.message.as_deref().unwrap_or_default();
+        case.error("loses-every-cluster", format!("no cluster fits; {fate}"))
+            .hint(format!("check the policy's cluster names, labels and tolerations ({why})"))
+    } else {
+        case.warning("scaled-to-zero", format!("it has no replicas; {fate}"))
+            .hint("Karmada keeps no empty copy of a workload that requests resources")
+    })
+}
+
+fn unschedulable(case: &Case) -> Option<Finding> {
+    if case.resource.change != Impact::Unschedulable {
+        return None;
+    }
+    let failure = case.comparison.journal.failures.get(&case.resource.key);
+    let wanted = case.binding?.spec.replicas;
+    let placed: i64 = case.after.clusters.values().copied().map(i64::from).sum();
+    let state = match words::and(case.after.clusters.keys()) {
+        none if none.is_empty() => "runs nowhere".into(),
+        clusters if wanted == 0 => format!("stays in {clusters}"),
+        clusters => {
+            format!("stays in {clusters} with {placed} of {}", words::count(wanted, "replica"))
+        }
+    };
+    let why = case.after.message.as_deref().unwrap_or_default();
+    let hint = failure
+        .map_or("the failure is left over, and clears at its next scheduling", Failure::remedy);
+    let message = format!("cannot be scheduled, and {state}: {why}");
+    Some(
+        if failure.is_some() {
+            case.error("unschedulable", message)
+        } else {
+            case.warning("unschedulable", message)
+        }
+        .hint(hint),
+    )
+}
+
+fn empty_weighted_cluster(case: &Case) -> Option<Finding> {
+    let spec = &case.binding.filter(|_| case.after.scheduled)?.spec;
+    let Strategy::StaticWeight(weights) = spec.strategy() else { return None };
+    let Comparison { after: fleet, journal, .. } = case.comparison;
+    if spec.replicas == 0 || !journal.synced.contains(&case.resource.key) {
+        return None;
+    }
+    let placement = spec.placement.as_ref()?;
+    let excluded = placement.affinities().flat_map(|affinity| &affinity.exclude).collect_vec();
+    let empty = fleet.clusters.iter().filter(|(name, cluster)| {
+        weights.iter().any(|entry| entry.target_cluster.matches(cluster))
+            && !case.after.clusters.contains_key(*name)
+            && !excluded.contains(name)
+    });
+    let (allowed, barred): (Vec<_>, Vec<_>) = empty.partition(|(_, cluster)| {
+        let mut affinities = placement.affinities().peekable();
+        affinities.peek().is_none() || affinities.any(|affinity| affinity.matches(cluster))
+    });
+    let named = |(name, _): &&(&String, _)| {
+        weights.iter().any(|own| own.target_cluster.cluster_names.contains(name))
+    };
+    let barred = barred.iter().filter(named).collect_vec();
+    let hint = match (allowed.is_empty(), barred.is_empty()) {
+        (true, true) => return None,
+        (_, false) => "a weight does not select a cluster; add it to the cluster affinity".into(),
+        (false, true) => format!(
+            "its share rounds to zero, or a filter rejects it; afterwards, see: {}",
+            explain_command(case.resource.key.arguments())
+        ),
+    };
+    let names = words::and(allowed.iter().chain(barred).map(|(name, _)| name).sorted());
+    Some(
+        case.warning(
+            "weighted-cluster-empty",
+            format!("gets no replicas in {names}, despite a weight"),
+        )
+        .hint(hint),
+    )
+}
+
+fn released(case: &Case) -> Option<Finding> {
+    if case.before.policy.is_none() || case.after.policy.is_some() || case.after.clusters.is_empty()
+    {
+        return None;
+    }
+    let clusters = words::and(case.after.clusters.keys());
+    let frozen =
+        if case.after.paused_on.is_empty() { "" } else { ", paused with no policy to resume" };
+    let message = format!("no policy will hold it, but it keeps running in {clusters}{frozen}");
+    let hint = "edits will not reach those copies; select it in a policy, or delete the resource to remove them";
+    Some(case.warning("released", message).hint(hint))
+}
+
+fn stalled(case: &Case) -> Option<Finding> {
+    let stall = case.comparison.journal.stalled.get(&case.resource.key)?;
+    let (code, hint) = match stall {
+        Stall::Lazy(_) => {
+            ("lazy", "edit the resource, or remove activationPreference from the policy")
+        }
+        Stall::MissingOverrides(..) => {
+            ("missing-override", "create it, or drop it from dependentOverrides")
+        }
+        Stall::NoLongerMatches(_) => {
+            ("no-longer-matches", "restore its labels, or edit the policy to release it")
+        }
+        Stall::NoPolicy => ("no-policy", "select it in a policy"),
+        Stall::SchedulingSuspended => {
+            ("scheduling-suspended", "whatever suspended the binding must release it")
+        }
+    };
+    Some(case.warning(code, stall).hint(hint))
+}
+
+fn unclaimed(case: &Case) -> Option<Finding> {
+    let Comparison { after: fleet, journal, .. } = case.comparison;
+    let key = &case.resource.key;
+    let is_idle = case.resource.after.is_none() && !journal.stalled.contains_key(key);
+    // Namespaces go to every cluster without a policy.
+    let needs_policy =
+        |own: &&std::sync::Arc<Template>| own.key.kind != crate::api::kinds::NAMESPACE;
+    let template = fleet
+        .templates
+        .get(key)
+        .filter(|_| is_idle && journal.created.contains(key))
+        .filter(needs_policy)?;
+    let why = claims::Exemption::of(template)
+        .map_or("no policy selects it".into(), |why| why.to_string());
+    Some(
+        Finding::info("unclaimed", key, format!("goes to no cluster: {why}"))
+            .hint("to send it somewhere, select it in a policy"),
+    )
+}
+
+fn removed_while_paused(case: &Case) -> Option<Finding> {
+    let waiting = words::and(
+        case.gaining().filter(|name| case.after.paused_on.iter().any(|own| own == name)),
+    );
+    if waiting.is_empty() {
+        return None;
+    }
+    let left = words::and(case.left());
+    let is_running = |name: &&String| !case.after.paused_on.contains(name);
+    let shrinks = |name: &&String| case.after.replicas_in(name) < case.before.replicas_in(name);
+    let shrinking = words::and(case.after.clusters.keys().filter(is_running).filter(shrinks));
+    let finding = if !left.is_empty() && !case.is_preserved() {
+        case.error(
+            "removed-while-paused",
+            format!("is deleted from {left}, while its replacement in {waiting} is paused"),
+        )
+    } else if !shrinking.is_empty() {
+        case.warning(
+            "shrinks-while-paused",
+            format!("shrinks in {shrinking}, while its growth in {waiting} is paused"),
+        )
+    } else {
+        return None;
+    };
+    Some(finding.hint("a pause does not hold back deletion or scheduling; resume first"))
+}
+
+fn dependency_removed_while_paused(case: &Case) -> Option<Finding> {
+    let old = case
+        .old_binding()
+        .filter(|own| !own.spec.required_by.is_empty() && !case.is_preserved())?;
+    let left = Some(case.left()).filter(|left| !left.is_empty())?;
+    let neighbours = case.comparison.after.bindings_in(case.resource.key.namespace.as_deref());
+    let mut parents = neighbours
+        .filter(|(_, own)| old.spec.required_by.iter().any(|p| p.name == own.metadata.name));
+    let (parent, clusters) = parents.find_map(|(key, parent)| {
+        let is_frozen = |name: &&&str| {
+            parent.spec.suspension.pauses(name) && parent.spec.replicas_in(name).is_some()
+        };
+        Some((key, words::and(left.iter().filter(is_frozen))))
+            .filter(|(_, clusters)| !clusters.is_empty())
+    })?;
+    let message = format!("is deleted from {clusters}, where the paused {parent} still uses it");
+    Some(
+        case.error("dependency-removed-while-paused", message)
+            .hint("a pause does not cover dependencies; resume first"),
+    )
+}
+
+fn dependency_deleted(case: &Case) -> Option<Finding> {
+    let old = case.old_binding().filter(|_| case.resource.change == Impact::Deleted)?;
+    let fleet = case.comparison.after;
+    let neighbours = fleet.bindings_in(case.resource.key.namespace.as_deref());
+    let parents = neighbours
+        .filter(|(_, own)| old.spec.required_by.iter().any(|p| p.name == own.metadata.name));
+    let users = Some(words::and(parents.map(|(key, _)| key))).filter(|users| !users.is_empty())?;
+    let finding = case.warning("dependency-deleted", format!("is still used by {users}"));
+    Some(finding.hint("new pods may not start without it"))
+}
+
+fn left_behind(case: &Case) -> Option<Finding> {
+    let left =
+        Some(words::and(case.left())).filter(|left| case.is_preserved() && !left.is_empty())?;
+    let is_said = case.binding.is_some()
+        && case.after.clusters.is_empty()
+        && !case.before.clusters.is_empty();
+    (!is_said).then(|| {
+        case.warning("left-unmanaged", format!("runs on unmanaged in {left}"))
+            .hint("preserveResourcesOnDeletion is set, so delete that copy by hand")
+    })
+}
+
+fn unready_destination(case: &Case) -> Option<Finding> {
+    let clusters = &case.comparison.after.clusters;
+    let is_down = |name: &&str| {
+        let ready = clusters.get(*name).and_then(|own| own.status.conditions.get("Ready"));
+        ready.is_some_and(|ready| ready.status != crate::api::Truth::True)
+    };
+    let down = Some(words::and(case.gaining().filter(is_down))).filter(|down| !down.is_empty())?;
+    let finding =
+        case.warning("cluster-not-ready", format!("is sent to {down}, which is not Ready"));
+    Some(finding.hint("nothing starts there until it is back; exclude it in the policy"))
+}
+
+fn chance(case: &Case) -> Option<Finding> {
+    let (code, message, hint) = match case.resource.alternatives.last().map(|other| other.cause) {
+        Some(Chance::DocumentOrder) => (
+            "order-matters",
+            "the outcome hangs on the order in which Karmada sees the documents",
+            "within one apply that is a race; apply them in separate steps",
+        ),
+        Some(Chance::NewUid) => (
+            "uid-tie",
+            "a tie in rounding hangs on a UID that does not exist yet",
+            "either outcome is possible; replicas that divide evenly avoid it",
+        ),
+        None if case.after.tie => (
+            "tie",
+            "several clusters have equal room, and Karmada may pick another of them",
+            "name fewer clusters, or accept either",
+        ),
+        None => return None,
+    };
+    Some(case.warning(code, message).hint(hint))
+}

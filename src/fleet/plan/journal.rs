@@ -1,0 +1,115 @@
+//! What a simulation noted on its way, beyond the fleet that it ends with.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use crate::api::karmada::PolicyRef;
+use crate::api::{ObjectKey, Unreadable};
+use crate::fleet::scheduler::Failure;
+use crate::words;
+
+/// Sets of templates, unless a field says otherwise.
+#[derive(Debug, Default)]
+pub struct Journal {
+    pub created: BTreeSet<ObjectKey>,
+    pub edited: BTreeSet<ObjectKey>,
+    pub deleted: BTreeSet<ObjectKey>,
+    /// Those whose binding was brought up to date with its policy and template.
+    pub synced: BTreeSet<ObjectKey>,
+    /// Those whose binding changed in any way.
+    pub touched: BTreeSet<ObjectKey>,
+    pub stalled: BTreeMap<ObjectKey, Stall>,
+    pub unknown: BTreeMap<ObjectKey, Unknown>,
+    /// The seconds for which a toleration puts the eviction off.
+    pub evicted_after: BTreeMap<ObjectKey, i64>,
+    /// Those whose last scheduling failed.
+    pub failures: BTreeMap<ObjectKey, Failure>,
+    pub ties: BTreeSet<ObjectKey>,
+    /// Policies that were created, or whose spec changed.
+    pub policies: BTreeSet<PolicyRef>,
+    /// Override policies that were written or deleted.
+    pub overrides: BTreeSet<ObjectKey>,
+    pub mishaps: Vec<Mishap>,
+}
+
+impl Journal {
+    /// Every template that anything happened to; some more than once.
+    pub fn resources(&self) -> impl Iterator<Item = &ObjectKey> {
+        let sets = [&self.touched, &self.created, &self.edited, &self.synced].into_iter().flatten();
+        sets.chain(self.stalled.keys()).chain(self.unknown.keys())
+    }
+
+    pub fn is_written(&self, key: &ObjectKey) -> bool {
+        self.created.contains(key) || self.edited.contains(key)
+    }
+}
+
+/// Why a change does not reach a binding.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Stall {
+    Lazy(PolicyRef),
+    MissingOverrides(PolicyRef, Vec<String>),
+    NoLongerMatches(PolicyRef),
+    NoPolicy,
+    SchedulingSuspended,
+}
+
+/// Why an outcome cannot be predicted.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Unknown {
+    Scheduler(String),
+    Replicas,
+    EditedReplicas,
+    Components,
+    Template,
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Scheduler(name) => return write!(f, "scheduler \"{name}\" is not modelled"),
+            Self::Replicas => "only an interpreter can count its replicas, and it has no binding yet",
+            Self::EditedReplicas => {
+                "only an interpreter can count its replicas, so those from before the edit are shown"
+            }
+            Self::Components => "the room for a workload of several components is not modelled",
+            Self::Template => "its template cannot be read",
+        })
+    }
+}
+
+impl fmt::Display for Stall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lazy(policy) => {
+                write!(f, "{policy} is Lazy, so nothing happens until the resource is next edited")
+            }
+            Self::MissingOverrides(policy, names) => {
+                write!(f, "{policy} waits for the dependent override {}", words::and(names))
+            }
+            Self::NoLongerMatches(policy) => {
+                write!(
+                    f,
+                    "{policy} holds it but no longer matches it, so edits do not reach its clusters"
+                )
+            }
+            Self::NoPolicy => f.write_str("no policy holds it, so edits do not reach its clusters"),
+            Self::SchedulingSuspended => f.write_str("the scheduling of its binding is suspended"),
+        }
+    }
+}
+
+/// Something odd about a write itself.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Mishap {
+    Unreadable(Unreadable),
+    /// With no record of the last apply, these fields of the stored object are lost.
+    Dropped(ObjectKey, Vec<String>),
+    /// The server refuses to change a policy's scheduler.
+    SchedulerChanged(ObjectKey),
+    /// A cluster that has not reported its APIs or its room.
+    BlankCluster(ObjectKey),
+    /// A rebalancer acts only when it is created.
+    RebalancerExists(ObjectKey),
+    NothingToRebalance(ObjectKey),
+}

@@ -1,0 +1,85 @@
+//! Turns the documents of `plan -f` into changes.
+
+use serde_json::Value;
+
+use super::Change;
+use crate::api::{Catalog, Manifest, ServedKind, kinds};
+use crate::error::Problem;
+use crate::finding::{Finding, Severity};
+use crate::lint;
+
+/// Where documents without a namespace go.
+#[derive(Clone, Copy)]
+pub struct Namespace<'a> {
+    pub name: &'a str,
+    /// Whether `-n` gave it, in which case no document may name another.
+    pub is_explicit: bool,
+}
+
+/// The documents that the server would take, and findings about all of them.
+pub fn to_changes(
+    manifests: &[Manifest],
+    namespace: Namespace,
+    catalog: &Catalog,
+) -> Result<(Vec<Change>, Vec<Finding>), Problem> {
+    let mut catalog = catalog.clone();
+    manifests.iter().filter_map(defined_kind).for_each(|kind| catalog.learn(kind));
+    let (mut changes, mut findings) = (Vec::new(), Vec::new());
+    for manifest in manifests {
+        let served = catalog.get(&manifest.kind());
+        let mut manifest = manifest.clone();
+        place(&mut manifest, namespace, served)?;
+        let mut own = lint::manifests(std::slice::from_ref(&manifest));
+        if served.is_none() && catalog.is_discovered() && manifest.defect().is_none() {
+            let message =
+                format!("the server has no kind {} in {}", manifest.kind(), manifest.api_version());
+            own.push(
+                Finding::error("unknown-kind", manifest.place(), message)
+                    .hint("check the spelling, or install its CRD first"),
+            );
+        }
+        if own.iter().all(|finding| finding.severity != Severity::Error) {
+            // Karmada sees every object in the preferred version, whichever it was written in.
+            if let Some(served) = served.filter(|_| catalog.is_discovered()) {
+                manifest.value["apiVersion"] = served.api_version.as_str().into();
+            }
+            changes.push(Change::Apply(manifest.value));
+        }
+        findings.extend(own);
+    }
+    Ok((changes, findings))
+}
+
+fn place(
+    manifest: &mut Manifest,
+    namespace: Namespace,
+    served: Option<&ServedKind>,
+) -> Result<(), Problem> {
+    let (key, place) = (manifest.key(), manifest.place());
+    let Some(metadata) = manifest.value.get_mut("metadata").and_then(Value::as_object_mut) else {
+        return Ok(());
+    };
+    match &key.namespace {
+        _ if served.is_some_and(|served| !served.namespaced) => drop(metadata.remove("namespace")),
+        Some(own) if namespace.is_explicit && own != namespace.name => {
+            let message = format!("{place}: {key} is not in namespace \"{}\"", namespace.name);
+            return Err(Problem::new(message).hint("leave out -n, or change the document"));
+        }
+        Some(_) => {}
+        None => drop(metadata.insert("namespace".into(), namespace.name.into())),
+    }
+    Ok(())
+}
+
+/// The kind that a CustomResourceDefinition among the documents brings with it.
+fn defined_kind(manifest: &Manifest) -> Option<ServedKind> {
+    let spec = Some(&manifest.value["spec"]).filter(|_| manifest.kind() == kinds::DEFINITION)?;
+    let stored = spec["versions"].as_array()?.iter().find(|version| version["storage"] == true)?;
+    Some(ServedKind {
+        api_version: format!("{}/{}", spec["group"].as_str()?, stored["name"].as_str()?),
+        kind: spec["names"]["kind"].as_str()?.into(),
+        plural: spec["names"]["plural"].as_str()?.into(),
+        short_names: Vec::new(),
+        namespaced: spec["scope"] == "Namespaced",
+    })
+}

@@ -1,0 +1,196 @@
+//! What a plan says.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::api::ObjectKey;
+use crate::finding::Finding;
+
+/// What a change will do to a fleet.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PlanReport {
+    /// The resources that the change affects, by namespace, kind and name.
+    pub resources: Vec<ResourcePlan>,
+    /// How many resources with a claim or a binding it leaves as they are.
+    pub unchanged: usize,
+    /// The clusters whose load changes.
+    pub clusters: Vec<ClusterTotal>,
+    /// Problems, worst first.
+    pub findings: Vec<Finding>,
+    /// What the prediction takes for granted or leaves out.
+    pub assumptions: Vec<String>,
+}
+
+impl PlanReport {
+    /// Whether any resource is affected.
+    pub fn has_changes(&self) -> bool {
+        self.resources.iter().any(|resource| resource.change != Impact::Unchanged)
+    }
+}
+
+/// One resource template, before and after.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ResourcePlan {
+    /// The template's API version.
+    pub api_version: String,
+    /// Its kind.
+    pub kind: String,
+    /// Its namespace, unless it is cluster-scoped.
+    pub namespace: Option<String>,
+    /// Its name.
+    pub name: String,
+    /// The most important thing that happens to it.
+    pub change: Impact,
+    /// `None` with no claim and no binding.
+    pub before: Option<Standing>,
+    /// `None` with no claim and no binding.
+    pub after: Option<Standing>,
+    /// What may happen instead of `after`.
+    pub alternatives: Vec<Alternative>,
+    /// How changed override policies change what clusters receive.
+    pub diffs: Vec<ClusterDiff>,
+    #[serde(skip)]
+    pub(crate) key: ObjectKey,
+    /// Whether the template's own content is edited.
+    #[serde(skip)]
+    pub(crate) edited: bool,
+}
+
+/// What happens to a resource. Where several things do, the first in this list counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[non_exhaustive]
+pub enum Impact {
+    /// It cannot be predicted.
+    Unknown,
+    /// Its template is deleted.
+    Deleted,
+    /// It leaves every cluster.
+    Removed,
+    /// The scheduler cannot place it.
+    Unschedulable,
+    /// It goes to clusters for the first time.
+    Placed,
+    /// Its clusters or its replicas change.
+    Moved,
+    /// No policy holds it any more.
+    Released,
+    /// Something holds the change back.
+    Deferred,
+    /// Another policy takes it, and it stays where it is.
+    Reclaimed,
+    /// It stays where it is, with other content or another pause.
+    Updated,
+    /// Nothing happens to it.
+    Unchanged,
+}
+
+/// Who holds a resource, and where it is.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Standing {
+    /// `pp/NAME` or `cpp/NAME`.
+    pub policy: Option<String>,
+    /// Replicas by cluster; 0 for what has none.
+    pub clusters: BTreeMap<String, i32>,
+    /// The clusters that get it as a dependency.
+    pub required_on: Vec<String>,
+    /// Those of its clusters to which changes are not sent.
+    pub paused_on: Vec<String>,
+    /// Whether the binding's `Scheduled` condition is True.
+    pub scheduled: bool,
+    /// That condition's reason.
+    pub reason: Option<String>,
+    /// That condition's message.
+    pub message: Option<String>,
+    /// Whether chance decides between this and another outcome.
+    pub tie: bool,
+    /// Why this cannot be relied on, if it cannot.
+    pub unknown: Option<String>,
+    /// In words, as in "Duplicated, 3 replicas". `None` for what has no replicas.
+    #[serde(skip)]
+    pub(crate) strategy: Option<String>,
+}
+
+impl Standing {
+    /// Every cluster that holds a copy, for whichever reason.
+    pub(crate) fn copies(&self) -> BTreeSet<&str> {
+        self.clusters.keys().chain(&self.required_on).map(String::as_str).collect()
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        !self.scheduled && self.reason.is_some()
+    }
+
+    pub(crate) fn replicas_in(&self, cluster: &str) -> i32 {
+        self.clusters.get(cluster).copied().unwrap_or(0)
+    }
+}
+
+/// Another way in which a plan may turn out.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Alternative {
+    /// What decides.
+    pub cause: Chance,
+    /// The other outcome.
+    pub after: Option<Standing>,
+}
+
+/// What an outcome can hang on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub enum Chance {
+    /// The UID that the server will give a new template, which breaks ties in rounding.
+    NewUid,
+    /// The order in which Karmada sees the documents.
+    DocumentOrder,
+}
+
+/// What some clusters receive, before and after. A Secret's values are masked.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ClusterDiff {
+    /// The cluster.
+    pub cluster: String,
+    /// The manifest now; null if an override fails now.
+    pub before: Value,
+    /// The manifest afterwards.
+    pub after: Value,
+}
+
+/// A cluster's load, summed over the whole plan.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ClusterTotal {
+    /// The cluster.
+    pub name: String,
+    /// The resources that it holds now.
+    pub resources_before: usize,
+    /// The resources that it will hold.
+    pub resources_after: usize,
+    /// The replicas that it runs now.
+    pub replicas_before: i64,
+    /// The replicas that it will run.
+    pub replicas_after: i64,
+    /// The net change in requests: millicores of cpu, whole units of the rest, and `pods`.
+    pub requested: BTreeMap<String, i64>,
+    /// What it has free of those resources now; `None` if it reports no resources.
+    pub free: Option<BTreeMap<String, i64>>,
+}
+
+impl ClusterTotal {
+    /// Each resource of which the plan asks more than is free: its name, the ask and what is free.
+    pub(crate) fn shortages(&self) -> impl Iterator<Item = (&str, i64, i64)> {
+        self.requested.iter().filter_map(|(resource, &asked)| {
+            let free = *self.free.as_ref()?.get(resource)?;
+            (asked > free).then_some((resource.as_str(), asked, free))
+        })
+    }
+}

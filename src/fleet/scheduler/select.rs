@@ -1,0 +1,66 @@
+//! Narrows the feasible clusters by the spread constraints.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::failure::SpreadFailure;
+use super::{Failure, Feasible, Request, regions};
+use crate::api::karmada::{SpreadConstraint, SpreadField, Strategy};
+
+pub(super) fn by_spread<'f, 'a>(
+    request: &Request,
+    feasible: &'f [Feasible<'a>],
+) -> Result<Vec<&'f Feasible<'a>>, Failure> {
+    let placement = request.placement;
+    if !placement.selects_by_spread() {
+        return Ok(feasible.iter().collect());
+    }
+    let need = Need {
+        replicas: request.binding.spec.replicas.into(),
+        divided: placement.strategy() != Strategy::Duplicated,
+    };
+    let selected =
+        match (placement.spread_by(SpreadField::Region), placement.spread_by(SpreadField::Cluster))
+        {
+            (Some(region), cluster) => {
+                regions::select(feasible, need, region, cluster.unwrap_or(&Default::default()))
+            }
+            (None, Some(cluster)) => by_cluster(feasible, need, cluster),
+            (None, None) => Err(SpreadFailure::OnlyLabels),
+        };
+    selected.map_err(Failure::Spread)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Need {
+    pub replicas: i64,
+    /// Whether the clusters share the replicas, or each runs them all.
+    pub divided: bool,
+}
+
+fn by_cluster<'f, 'a>(
+    feasible: &'f [Feasible<'a>],
+    need: Need,
+    constraint: &SpreadConstraint,
+) -> Result<Vec<&'f Feasible<'a>>, SpreadFailure> {
+    if feasible.len() < constraint.min() {
+        return Err(SpreadFailure::TooFewClusters);
+    }
+    let mut picked = feasible.iter().collect_vec();
+    let mut rest = picked.split_off(constraint.max().min(feasible.len()));
+    let is_short = |picked: &[&Feasible]| {
+        let total: i64 = picked.iter().map(|own| own.total()).sum();
+        need.divided && (picked.is_empty() || total < need.replicas)
+    };
+    for at in (0..picked.len()).rev() {
+        if !is_short(&picked) {
+            break;
+        }
+        let roomiest = rest.iter_mut().min_by_key(|other| Reverse(other.total()));
+        if let Some(other) = roomiest.filter(|other| other.total() > picked[at].total()) {
+            std::mem::swap(other, &mut picked[at]);
+        }
+    }
+    if is_short(&picked) { Err(SpreadFailure::NoRoomIn(picked.len())) } else { Ok(picked) }
+}

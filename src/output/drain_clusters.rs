@@ -1,0 +1,104 @@
+//! A cluster drain: the verdict, what becomes of each resource, and the commands.
+
+use itertools::Itertools;
+
+use super::data::Report;
+use super::{Paint, Screen, Table, Text, Tone, findings, plan, text};
+use crate::finding::Severity;
+use crate::fleet::plan::drain::{ClusterDrainReport, Fate, Resident};
+use crate::words;
+
+impl Report for ClusterDrainReport {
+    const KIND: &'static str = "ClusterDrainPlan";
+}
+
+pub fn screen(report: &ClusterDrainReport) -> Screen {
+    let mut screen = Screen::default();
+    let (opening, others): (Vec<_>, Vec<_>) =
+        report.plan.findings.iter().partition(|finding| finding.code == "eviction-is-off");
+    findings::show(&mut screen, opening);
+    screen.summary(summary(report));
+    screen.gap();
+    findings::show(&mut screen, others);
+
+    let by_fate = report.residents.iter().sorted_by_key(|resident| resident.fate);
+    for (fate, residents) in &by_fate.chunk_by(|resident| resident.fate) {
+        screen.heading(fate.wording().3);
+        screen.table(2, table(report, residents));
+    }
+    if !report.plan.clusters.is_empty() {
+        screen.heading("Load on the clusters");
+        screen.table(2, plan::totals(&report.plan.clusters));
+    }
+    findings::show_assumptions(&mut screen, &report.plan.assumptions);
+    for (title, commands) in [("To drain", &report.commands), ("To undo", &report.undo)] {
+        if !commands.is_empty() {
+            screen.heading(title);
+            commands.iter().for_each(|command| screen.verbatim(2, words::command(command)));
+        }
+    }
+    screen
+}
+
+impl Fate {
+    /// Its tone, its words for one resource and for several, and its heading.
+    fn wording(self) -> (Tone, &'static str, &'static str, &'static str) {
+        match self {
+            Self::Stranded => {
+                (Tone::Bad, "has nowhere to go", "have nowhere to go", "Nowhere to go")
+            }
+            Self::Stuck => (Tone::Bad, "does not leave", "do not leave", "Does not leave"),
+            Self::Unknown => (Tone::Caution, "is unknown", "are unknown", "Unknown"),
+            Self::Moves => (Tone::Plain, "moves", "move", "Moves"),
+            Self::LosesCopy => (Tone::Plain, "loses a copy", "lose a copy", "Only loses a copy"),
+            Self::Tolerates => (Tone::Caution, "stays", "stay", "Stays through a toleration"),
+            Self::Follows => {
+                (Tone::Plain, "dependency follows", "dependencies follow", "Follows its users")
+            }
+        }
+    }
+}
+
+fn summary(report: &ClusterDrainReport) -> Text {
+    let fates = report.residents.iter().map(|resident| resident.fate).sorted().dedup_with_count();
+    let counts = fates.map(|(count, fate)| {
+        let (tone, one, several, _) = fate.wording();
+        format!("{count} {}", if count == 1 { one } else { several }).toned(tone)
+    });
+    let counts = Some(Text::join(counts, ", ")).filter(|counts| !counts.is_empty());
+    let has = |code| report.plan.findings.iter().any(|finding| finding.code == code);
+    let verdict = match report.plan.findings.iter().map(|finding| finding.severity).min() {
+        Some(Severity::Error) => "is not safe".bad(),
+        _ if has("eviction-is-off") => "does nothing by default. With eviction on".caution(),
+        Some(Severity::Warning) => "needs a look".caution(),
+        Some(Severity::Info) | None => "is safe".good(),
+    };
+    let subject = format!("Draining {} by {} ", words::and(&report.drained), report.method);
+    text![
+        subject.strong(),
+        verdict,
+        ": ",
+        counts.unwrap_or("Karmada has nothing there".into()),
+        "."
+    ]
+}
+
+fn table<'a>(report: &ClusterDrainReport, residents: impl Iterator<Item = &'a Resident>) -> Table {
+    let mut table = Table::default();
+    let resources = &report.plan.resources;
+    for resident in residents {
+        let found = resources.binary_search_by_key(&&resident.key, |resource| &resource.key);
+        let standings = found.ok().and_then(|at| resources.get(at)).map(|own| own.standings());
+        let moved = standings.filter(|(before, after)| plan::places(before) != plan::places(after));
+        let route = moved
+            .map(|(before, after)| format!("{} → {}", plan::places(before), plan::places(after)));
+        // The reason for a failure is in its finding.
+        let detail = resident.detail.as_ref().filter(|_| resident.fate > Fate::Stuck);
+        let route = text![
+            route.unwrap_or("stays".into()),
+            detail.map(|own| format!(" ({own})")).unwrap_or_default().muted()
+        ];
+        table.row([resident.key.plain(), route]);
+    }
+    table
+}
