@@ -57,8 +57,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn integer(&self) -> Option<i64> {
-        let whole = |number: &f64| number.fract() == 0.0 && number.abs() < 1e18;
-        self.value.as_i64().or_else(|| Some(self.value.as_f64().filter(whole)? as i64))
+        self.value.as_i64()
     }
 
     pub fn decode<T: DeserializeOwned>(&self) -> Option<T> {

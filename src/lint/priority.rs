@@ -65,24 +65,21 @@ impl Classes {
         if name.is_empty() || known().any(|own| own == name) {
             return;
         }
+        // Where no class at all is defined, they are plainly managed somewhere else.
+        let doubt = if self.names.is_empty() { Severity::Info } else { Severity::Warning };
         let (severity, lack) = match self.origin {
             Origin::Unreadable => return,
             Origin::Cluster => (Severity::Error, "does not exist, so new pods are refused"),
-            Origin::ControlPlane => (
-                Severity::Warning,
-                "is not on the control plane; a member without it refuses the pods",
-            ),
-            Origin::Files => {
-                let severity =
-                    if self.names.is_empty() { Severity::Info } else { Severity::Warning };
-                (severity, "is not in these files; a cluster without it refuses the pods")
+            Origin::ControlPlane => {
+                (doubt, "is not on the control plane, so members need their own")
             }
+            Origin::Files => (doubt, "is not in these files, so the cluster needs to have it"),
         };
         let message = format!("PriorityClass {name} {lack}");
         let fault = faults.add(severity, &field.path, MISSING_CLASS, message);
         match closest(name, known()) {
             Some(near) => fault.hint(format!("did you mean \"{near}\"?")),
-            None => fault.hint("list a cluster's classes with: kubectl get priorityclasses"),
+            None => fault.hint("a cluster refuses a pod whose class it lacks"),
         }
     }
 }

@@ -16,11 +16,15 @@ pub fn show(screen: &mut Screen, indent: usize, before: &Value, after: &Value) -
     let write =
         |value: &Value| if value.is_null() { Ok(String::new()) } else { yaml::write(value) };
     let (old, new) = (write(before)?, write(after)?);
-    let old_lines = old.lines().collect_vec();
     let diff = TextDiff::from_lines(&old, &new);
     for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
-        let start = hunk.ops().first().map_or(0, |op| op.old_range().start);
-        let header = format!("{} {}", hunk.header(), enclosing_keys(&old_lines, start));
+        let place = match hunk.iter_changes().find(|change| change.tag() != ChangeTag::Equal) {
+            Some(first) if first.tag() == ChangeTag::Delete => {
+                enclosing_keys(&old, first.old_index())
+            }
+            first => enclosing_keys(&new, first.and_then(|first| first.new_index())),
+        };
+        let header = format!("{} {place}", hunk.header());
         screen.verbatim(indent, header.trim_end().busy());
         for change in hunk.iter_changes() {
             let line = format!("{}{}", change.tag(), change.value().trim_end_matches('\n'));
@@ -36,7 +40,9 @@ pub fn show(screen: &mut Screen, indent: usize, before: &Value, after: &Value) -
 }
 
 /// `spec.template.spec`: the keys above a line that are indented less than it.
-fn enclosing_keys(lines: &[&str], at: usize) -> String {
+fn enclosing_keys(yaml: &str, line: Option<usize>) -> String {
+    let at = line.unwrap_or(0);
+    let lines = yaml.lines().take(at + 1).collect_vec();
     let content = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
     let mut depth = lines.get(at).map_or(0, |line| content(line));
     let mut keys = Vec::new();

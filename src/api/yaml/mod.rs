@@ -43,6 +43,12 @@ pub fn read_as_json(text: &str) -> Result<Vec<(Box<RawValue>, usize)>, SyntaxErr
     Ok(documents.map(|document| (document.value.0.0, tree::line(&document.referenced))).collect())
 }
 
+/// A number as kubectl sends it: `2.0` is `2`.
+pub fn number(written: f64) -> Value {
+    let whole = written as i64;
+    if whole as f64 == written { whole.into() } else { written.into() }
+}
+
 /// Parses on a thread of its own: at the deepest nesting allowed, the parser needs more stack than
 /// a worker thread, or the main one on Windows, has.
 fn documents<T: DeserializeOwned + Send>(text: &str) -> Result<Vec<Spanned<T>>, SyntaxError> {

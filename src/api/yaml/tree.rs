@@ -114,11 +114,8 @@ impl<'de, T: Tree> Visitor<'de> for Builder<T> {
         visit_u64(value: u64), visit_str(value: &str)
     }
 
-    /// kubectl sends `2.0` as `2`.
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<T, E> {
-        let whole = number as i64;
-        let is_whole = whole as f64 == number;
-        T::scalar(if is_whole { whole.into() } else { number.into() }).map_err(E::custom)
+        T::scalar(super::number(number)).map_err(E::custom)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<T, A::Error> {

@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Rendered, destinations, drop_bookkeeping, prune, render, secrets};
-use crate::api::ObjectKey;
 use crate::api::karmada::Binding;
+use crate::api::{ObjectKey, kinds};
 use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::fleet::overrides::{Applied, Failure, Overrides};
@@ -119,11 +119,8 @@ impl Request<'_> {
             }
             [old, new]
         });
-        if let Some(manifest) = manifest.as_mut().filter(|_| !self.show_secrets) {
-            // Paired with the template, so that a patch of the kind cannot unmask it.
-            let mut twin = manifest.clone();
-            twin["kind"] = self.template["kind"].clone();
-            secrets::mask_pair(manifest, &mut twin);
+        if !self.show_secrets && self.key.kind == kinds::SECRET {
+            manifest.iter_mut().for_each(secrets::mask);
         }
         let overrides = applied.into_iter().flatten().map(AppliedOverride::from).collect();
         RenderedManifest { cluster: cluster.into(), manifest, overrides, versions }

@@ -90,11 +90,23 @@ fn parse(name: &str, text: &str) -> Result<Vec<Manifest>> {
 fn read_json(text: &str) -> serde_json::Result<Vec<(Value, Outline)>> {
     let stream = || serde_json::Deserializer::from_str(text);
     // The values go first: they enforce the limit on depth that the outline's recursion needs.
-    let values: Vec<Value> = stream().into_iter().collect::<Result<_, _>>()?;
+    let mut values: Vec<Value> = stream().into_iter().collect::<Result<_, _>>()?;
+    values.iter_mut().for_each(make_integers);
     let lines = Lines::of(text);
     let line_of = |raw: &RawValue| lines.at(raw.get().as_ptr().addr() - text.as_ptr().addr());
     let outlines = stream().into_iter().map(|raw| outline(raw?, &line_of));
     values.into_iter().zip(outlines).map(|(value, outline)| Ok((value, outline?))).collect()
+}
+
+fn make_integers(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(make_integers),
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Number(number) if number.is_f64() => {
+            *value = number.as_f64().map(yaml::number).into()
+        }
+        _ => {}
+    }
 }
 
 fn outline(raw: &RawValue, line_of: &impl Fn(&RawValue) -> usize) -> serde_json::Result<Outline> {

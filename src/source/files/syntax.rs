@@ -1,5 +1,7 @@
 //! Which of the two languages a text is in.
 
+use itertools::Itertools;
+
 use crate::api::yaml::SyntaxError;
 use crate::error::Problem;
 
@@ -42,19 +44,28 @@ pub fn from_json(error: &serde_json::Error) -> SyntaxError {
     SyntaxError { line: error.line(), column: error.column(), cause }
 }
 
-/// Adds a hint where the offending line shows a usual mistake.
+/// Adds a hint if the offending line shows a usual mistake, or one just above it does: a parser
+/// often notices late.
 fn explain(text: &str, error: &SyntaxError) -> Problem {
-    let line = text.lines().nth(error.line.saturating_sub(1)).unwrap_or_default();
-    let problem = Problem::new(error);
-    if line.trim_start_matches(' ').starts_with('\t') && !opens_like_json(text) {
-        problem.hint("indent YAML with spaces, not tabs")
-    } else if line.contains("{{") {
-        problem.hint("if this is a Helm template, pass what `helm template` prints")
-    } else if line.contains(['\u{a0}', '“', '”']) {
-        problem.hint("the line has a no-break space or curly quotes, as pasted text often does")
-    } else {
-        problem
-    }
+    let nearby = text.lines().take(error.line).tail(3).rev();
+    let is_yaml = !opens_like_json(text);
+    nearby
+        .filter_map(|line| usual_mistake(line, is_yaml))
+        .take(1)
+        .fold(Problem::new(error), Problem::hint)
+}
+
+fn usual_mistake(line: &str, is_yaml: bool) -> Option<&'static str> {
+    Some(match line.trim_start_matches(' ') {
+        line if line.starts_with('\t') && is_yaml => "indent YAML with spaces, not tabs",
+        line if line.starts_with("```") => "remove the ``` lines that came with it from Markdown",
+        line if line.starts_with("//") => "neither JSON nor YAML has // comments",
+        line if line.contains("{{") => "if this is a Helm template, pass what helm template prints",
+        line if line.contains(['\u{a0}', '“', '”']) => {
+            "retype the no-break spaces or curly quotes there, which pasted text often has"
+        }
+        _ => return None,
+    })
 }
 
 /// Turns byte offsets into line numbers.

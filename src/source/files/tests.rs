@@ -104,6 +104,27 @@ fn a_broken_file_names_its_line() {
 }
 
 #[test]
+fn a_usual_mistake_gets_its_hint() {
+    let cases = [
+        ("a:\n\tb: 1", "tabs"),
+        ("```yaml\na: 1\n```", "Markdown"),
+        ("a:\u{a0}1\nb: 2", "no-break"),
+        ("// note\n{\n\"a\": 1}", "comments"),
+        ("{{- if .Values.on }}\na: 1", "Helm"),
+    ];
+    for (text, word) in cases {
+        let error = parse_manifests("f", text).unwrap_err();
+        assert!(crate::error::hints(&error).any(|hint| hint.contains(word)), "{text}: {error:#}");
+    }
+}
+
+#[test]
+fn a_whole_number_with_a_point_is_an_integer() {
+    let text = r#"{"apiVersion": "v1", "kind": "A", "n": [2.0, 2.5]}"#;
+    assert_eq!(parse_manifests("f", text).unwrap()[0].value["n"].to_string(), "[2,2.5]");
+}
+
+#[test]
 fn fields_know_their_lines() {
     let yaml = "# head\nkind: List\nitems:\n- apiVersion: v1\n  kind: Pod\n  spec:\n    list:\n    - a\n    - b\n";
     let json = "\n{\"kind\": \"List\",\n\"items\": [\n{\"apiVersion\": \"v1\",\n\"kind\": \"Pod\",\n\
