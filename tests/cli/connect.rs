@@ -48,6 +48,15 @@ fn the_home_folders_file_may_be_utf16_and_name_files_beside_it() {
 }
 
 #[test]
+fn embedded_certificates_may_span_lines() {
+    let stub = Stub::start();
+    let mut wrapped = base64(stub.authority.pem()) + "\n";
+    wrapped.insert(64, '\n');
+    let config = stub.kubeconfig().with("/clusters/0/cluster/certificate-authority-data", wrapped);
+    read(&Cli::with_kubeconfig(&config), "").success();
+}
+
+#[test]
 fn a_broken_kubeconfig_is_placed_but_not_quoted_nor_replaced_by_the_pods_account() {
     let stub = Stub::start();
     let cli = Cli::new().env("KUBERNETES_SERVICE_HOST", "127.0.0.1");

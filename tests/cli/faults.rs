@@ -230,3 +230,16 @@ fn each_warning_is_shown_once_and_may_be_made_an_error() {
     assert_eq!(run.stderr.matches("warning: v1 is \"old\"\n").count(), 1, "{run}");
     fails(&stub.cli(), "--warnings-as-errors", "the server warns: v1 is \"old\"");
 }
+
+#[test]
+fn a_server_without_tls() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let greet = |mut client: std::net::TcpStream| {
+            client.write_all(b"HTTP/1.1 400\r\n\r\n").map(|()| client)
+        };
+        listener.incoming().flatten().map(greet).collect::<Vec<_>>()
+    });
+    fails(&cli_for(&url), "", "does not speak TLS");
+}

@@ -89,10 +89,9 @@ impl Status {
             }
             (401, _) => Problem::new("the server did not accept the credentials (401)")
                 .hint("they may have expired: log in again, or get a new kubeconfig"),
-            (403, _) => said.hint(
+            (403, _) if self.is_from_kubernetes() => said.hint(
                 self.barrier().unwrap_or("see what you may do with: kubectl auth can-i --list"),
             ),
-            (300..=399 | 404, _) if !self.is_from_kubernetes() => said.hint(wrong_address(target)),
             (410, _) => Problem::new("the list kept expiring before its last page (410)")
                 .hint("ask for larger pages with --chunk-size"),
             (429, wait) => Problem::new("the server is overloaded (429)").hint(match wait {
@@ -102,7 +101,8 @@ impl Status {
             (503, _) => Problem::new(format!("the API is unavailable (503): {}", self.message))
                 .hint("find the API that is down with: kubectl get apiservices"),
             (500.., _) => said.hint("the fault is the server's: try again, or look at its logs"),
-            _ => said,
+            _ if self.is_from_kubernetes() => said,
+            _ => said.hint(wrong_address(target)),
         }
     }
 }
@@ -144,6 +144,10 @@ impl Failure {
             .hint(
                 "check certificate-authority and tls-server-name in the kubeconfig, and the clock",
             ),
+            Self::Unreachable(cause) if cause.contains("corrupt message") => {
+                Problem::new(format!("{address} does not speak TLS"))
+                    .hint("check the port, and whether the address should begin with http://")
+            }
             Self::Unreachable(cause) => Problem::new(format!("cannot reach {address}: {cause}"))
                 .hint("check that the server is up, and that this is the context you meant"),
             Self::CutShort(cause) if cause.contains("fatal alert") => Problem::new(format!(
@@ -164,6 +168,28 @@ impl Failure {
             Self::Local(problem) => problem.clone(),
         }
     }
+}
+
+/// A failure behind Karmada's proxy, where the usual advice would be about the wrong server.
+pub fn in_member(failure: &Failure, member: &str) -> Option<Problem> {
+    let inspect = format!("see its state and endpoint with: kubectl describe cluster {member}");
+    let unified =
+        "Karmada acts for you there only if a ClusterRoleBinding grants you clusters/proxy";
+    Some(match failure {
+        Failure::Silent(waited) => {
+            Problem::new(format!("no answer within {waited:?}")).hint(inspect)
+        }
+        Failure::Refused(status) => match status.code {
+            401 => Problem::new("the credentials were not accepted (401)")
+                .hint("the member's impersonator token may have expired, or your own login"),
+            403 if status.message.contains("impersonate") => {
+                Problem::new(&status.message).hint(unified)
+            }
+            404 | 500.. => Problem::new(&status.message).hint(inspect),
+            _ => return None,
+        },
+        _ => return None,
+    })
 }
 
 impl From<Problem> for Failure {
@@ -193,5 +219,6 @@ fn wrong_address(target: &Target) -> String {
 
 /// The innermost error, which is the one in plain words.
 pub fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
+    let own = || error.to_string().replace("deadline has elapsed", "timed out");
+    error.source().map_or_else(own, root_cause)
 }

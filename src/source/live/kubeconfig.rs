@@ -113,23 +113,30 @@ fn parse(bytes: &[u8]) -> Result<File, String> {
     let Some(mut document) = documents.into_iter().find(|document| !document.is_null()) else {
         return Ok(File::default());
     };
-    drop_unset(&mut document);
+    tidy(&mut document);
     serde_path_to_error::deserialize(document).map_err(|error| match error.path().iter().len() {
         0 => "it is not a kubeconfig".to_owned(),
         _ => format!("{} has the wrong form", error.path()),
     })
 }
 
-/// To kubectl, a field that is null or empty is not set.
-fn drop_unset(value: &mut Value) {
+/// To kubectl, a field that is null or empty is not set, and base64 may span lines.
+fn tidy(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null() && *field != "");
             // Extensions belong to other programs, and are passed on as they are.
             let own = fields.iter_mut().filter(|(name, _)| *name != "extension");
-            own.for_each(|(_, field)| drop_unset(field));
+            for (name, field) in own {
+                match field {
+                    Value::String(base64) if name.ends_with("-data") => {
+                        base64.retain(|c| !c.is_ascii_whitespace());
+                    }
+                    _ => tidy(field),
+                }
+            }
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_unset),
+        Value::Array(items) => items.iter_mut().for_each(tidy),
         _ => {}
     }
 }

@@ -5,6 +5,7 @@ mod discovery;
 mod failure;
 mod kubeconfig;
 mod list;
+mod oidc;
 mod page;
 mod proxy;
 mod request;
@@ -70,7 +71,12 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> =
 impl Live {
     /// Reads the kubeconfig and obtains credentials. The server hears nothing yet.
     pub fn connect(overrides: &Overrides, settings: Settings) -> Result<Self> {
-        let target = Target::choose(overrides)?;
+        let mut target = Target::choose(overrides)?;
+        if oidc::needs_refresh(&target.user) {
+            anyhow::ensure!(settings.deadline.is_none(), "there is no time to refresh the token");
+            oidc::refresh_through_kubectl(overrides);
+            target = Target::choose(overrides)?;
+        }
         let runtime = RUNTIME.as_ref().map_err(|error| anyhow!("cannot start threads: {error}"))?;
         let transport = Transport::new(Session::new(target, settings));
         runtime

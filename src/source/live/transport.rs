@@ -13,7 +13,7 @@ use kube::client::Body;
 use tokio::time::{sleep, timeout};
 
 use super::Notice;
-use super::failure::{Failure, Status, root_cause};
+use super::failure::{Failure, Status, in_member, root_cause};
 use super::request::Request;
 use super::session::{Client, Session};
 use crate::error::Problem;
@@ -57,15 +57,9 @@ impl Transport {
 
     /// Says what could not be done, where, why, and what to try.
     pub fn explain(&self, doing: &str, failure: &Failure) -> Problem {
-        let Problem { message, hints } = match (&self.member, failure) {
-            (Some(member), Failure::Refused(status)) if status.code >= 500 => {
-                Problem::new(&status.message).hint(unreachable_hint(member))
-            }
-            (Some(member), Failure::Silent(waited)) => {
-                Problem::new(format!("no answer within {waited:?}")).hint(unreachable_hint(member))
-            }
-            _ => failure.problem(&self.session.target),
-        };
+        let behind_proxy = self.member.as_ref().and_then(|member| in_member(failure, member));
+        let Problem { message, hints } =
+            behind_proxy.unwrap_or_else(|| failure.problem(&self.session.target));
         Problem { message: format!("cannot {doing} ({}): {message}", self.name()), hints }
     }
 
@@ -189,10 +183,6 @@ impl Transport {
     fn by_default(&self, limit: Duration) -> Option<Duration> {
         self.session.settings.request_timeout.is_none().then_some(limit)
     }
-}
-
-fn unreachable_hint(member: &str) -> String {
-    format!("see whether it is Ready and has an API endpoint: kubectl describe cluster {member}")
 }
 
 /// The next piece of an answer, or `None` at its end.

@@ -19,6 +19,7 @@ use super::{Live, request};
 use crate::api::{Object, ObjectKey, Store};
 use crate::error::Problem;
 use crate::source::Need;
+use crate::words;
 
 /// The server is asked to end each watch this soon, so that a dead connection shows as silence.
 const ROUND: Duration = Duration::from_secs(20);
@@ -70,6 +71,11 @@ impl Live {
         let ((sender, events), (feeds, started, store)) = (mpsc::channel(), Default::default());
         let mut watch = Watch { live: self.clone(), feeds, started, sender, events, store };
         watch.follow(needs)?;
+        if !needs.is_empty() && watch.feeds.values().all(|feed| feed.objects.is_none()) {
+            let kinds = words::and(watch.store.forbidden());
+            let problem = Problem::new(format!("not allowed to list {kinds} ({})", self.name()));
+            return Err(problem.hint("ask for the list and watch verbs").into());
+        }
         Ok(watch)
     }
 }
