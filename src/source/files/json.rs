@@ -145,9 +145,9 @@ impl<'a> Head<'a> {
     fn peek(json: &'a RawValue) -> Self {
         let mut head = Self::default();
         let reader = HeadReader { head: &mut head, stop_early: true };
-        // Stopping in the middle of a map is an error to the parser, and the only one left.
-        let _ = serde_json::Deserializer::from_str(json.get()).deserialize_any(reader);
-        head
+        let finished = serde_json::Deserializer::from_str(json.get()).deserialize_any(reader);
+        // Stopping early is an error to the parser. After any other, the item counts as skipped.
+        if finished.is_ok() || head.names_an_object() { head } else { Self::default() }
     }
 
     fn names_an_object(&self) -> bool {
