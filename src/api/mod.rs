@@ -1,6 +1,7 @@
 //! The object types, selectors, quantities and tolerations that both schedulers share.
 
 mod catalog;
+mod event;
 pub mod karmada;
 pub mod kinds;
 mod labels;
@@ -15,6 +16,7 @@ mod taint;
 pub mod yaml;
 
 pub use catalog::{Catalog, ServedKind};
+pub use event::Event;
 pub use kinds::GroupKind;
 pub use labels::Labels;
 pub use manifest::{FieldPath, Manifest, Outline, Step};

@@ -1,13 +1,63 @@
 //! `conditions`.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 
+use super::format::DataOutput;
+use super::look::BindingScope;
 use super::{Context, Outcome};
+use crate::fleet::status::Judge;
+use crate::fleet::status::report::ConditionList;
+use crate::output::status::conditions;
 
-/// Show the conditions of a policy's bindings
+/// Show the conditions of bindings
+///
+/// A policy has no conditions of its own. FullyApplied stays True from the previous rollout, and is
+/// marked where it is out of date.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    scope: BindingScope,
 
-pub fn run(_args: Args, _context: &Context) -> Result<Outcome> {
-    anyhow::bail!("not built yet")
+    /// The order; status puts successes first
+    #[arg(long, value_name = "ORDER", default_value = "newest", ignore_case = true)]
+    sort_by: Order,
+
+    #[command(flatten)]
+    output: DataOutput,
+
+    /// Leave out the headings
+    #[arg(long)]
+    no_headers: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  kubectl propagate conditions search --demo
+  kubectl propagate conditions -A --sort-by status --demo";
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Order {
+    Newest,
+    Oldest,
+    Status,
+    Type,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let (focus, namespaces) = args.scope.focus(context)?;
+    let fleet = context.survey(&focus)?;
+    let mut report = ConditionList::of(&Judge::new(&fleet).survey(&focus));
+    report.items.sort_by_key(|item| Reverse(item.last_transition_at));
+    match args.sort_by {
+        Order::Newest => {}
+        Order::Oldest => report.items.sort_by_key(|item| item.last_transition_at),
+        Order::Status => report.items.sort_by_key(|item| item.truth),
+        Order::Type => report.items.sort_by(|a, b| a.name.cmp(&b.name)),
+    }
+    let table = (conditions::table(&report, namespaces, context.source()?.now()), args.no_headers);
+    context.show_table(args.output.output, &report, table, "No binding has a condition.")?;
+    Ok(Outcome::Fine)
 }

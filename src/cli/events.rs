@@ -2,12 +2,52 @@
 
 use anyhow::Result;
 
+use super::format::DataOutput;
+use super::reference::Reference;
 use super::{Context, Outcome};
+use crate::output::status::events;
+use crate::source::members;
 
-/// Show the events of a policy's resources, bindings and Works
+/// Show the events of a policy's templates, bindings and Works, oldest first
+///
+/// Karmada gives no reason for Unhealthy. So where a resource is unhealthy or stuck, that member's
+/// own Warning events for the workload, its ReplicaSets and its pods are added.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// NAME, pp/NAME or cpp/NAME
+    #[arg(value_name = "POLICY")]
+    policy: Reference,
 
-pub fn run(_args: Args, _context: &Context) -> Result<Outcome> {
-    anyhow::bail!("not built yet")
+    /// Only events of these types
+    #[arg(long, value_name = "TYPES", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = ["Normal", "Warning"])]
+    types: Vec<String>,
+
+    #[command(flatten)]
+    output: DataOutput,
+
+    /// Leave out the headings
+    #[arg(long)]
+    no_headers: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  kubectl propagate events search --demo
+  kubectl propagate events report --types Warning --demo";
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let source = context.karmada()?;
+    let mut report = context.with_status(&args.policy, |status, _| {
+        context.loading(|| members::events(source, status))
+    })?;
+    if !args.types.is_empty() {
+        report.items.retain(|own| args.types.iter().any(|t| t.eq_ignore_ascii_case(&own.severity)));
+    }
+    report.unverified.iter().for_each(|gap| context.ui.warn(gap));
+    let table = (events::table(&report.items, source.now()), args.no_headers);
+    let if_empty = "No events found. A server usually keeps them for an hour.";
+    context.show_table(args.output.output, &report, table, if_empty)?;
+    Ok(Outcome::Fine)
 }

@@ -19,6 +19,7 @@ mod filenames;
 mod format;
 mod lint;
 mod list;
+mod look;
 mod pause;
 mod plan;
 mod pods;

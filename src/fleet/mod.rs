@@ -9,6 +9,7 @@ mod pod_spec;
 pub mod render;
 pub mod scheduler;
 mod state;
+pub mod status;
 mod template;
 pub mod webster;
 

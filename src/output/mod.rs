@@ -7,9 +7,11 @@ pub mod drain_clusters;
 pub mod findings;
 pub mod lint;
 mod markdown;
+pub mod placement;
 pub mod plan;
 pub mod render;
 mod screen;
+pub mod status;
 mod table;
 mod text;
 

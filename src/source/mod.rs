@@ -4,10 +4,12 @@ mod demo;
 pub mod files;
 pub mod fleet;
 pub mod live;
+pub mod members;
 mod need;
 pub mod plan;
 pub mod save;
 mod snapshot;
+pub mod status;
 
 use anyhow::Result;
 use itertools::Itertools;

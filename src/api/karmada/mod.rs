@@ -6,6 +6,7 @@ pub mod marks;
 mod placement;
 mod policy;
 mod resources;
+mod work;
 
 pub use binding::{
     Binding, BindingSpec, ClusterReport, EvictionTask, Health, Parent, Requirements, ResourceRef,
@@ -22,3 +23,4 @@ pub use policy::{
     ResourceSelector, Suspension,
 };
 pub use resources::Resources;
+pub use work::Work;

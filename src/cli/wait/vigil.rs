@@ -1,0 +1,190 @@
+//! The waiting itself: watching, telling what is still missing, and knowing when to stop.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Targets;
+use crate::api::karmada::PolicyRef;
+use crate::cli::look::Link;
+use crate::cli::{Context, Outcome};
+use crate::fleet::Fleet;
+use crate::fleet::status::report::{Blocker, ObjectName, WaitResult};
+use crate::fleet::status::{Criteria, Outlook, Standing};
+use crate::output::{Paint, Screen, age, text};
+use crate::source::status::{self, Follower, Glimpse};
+use crate::words;
+
+pub struct Vigil {
+    pub targets: Targets,
+    pub criteria: Criteria,
+    pub timeout: Duration,
+    pub grace: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Ending {
+    Met,
+    Blind,
+    Failed,
+    TimedOut,
+    /// There was only one look, as at a snapshot.
+    NotYet,
+}
+
+impl Vigil {
+    /// Waits, and on a failure says why on stderr.
+    pub fn keep(&self, context: &Context) -> Result<(WaitResult, Outcome)> {
+        let (ending, Standing { blockers, caveats }) = self.watch(context)?;
+        caveats.iter().for_each(|caveat| context.ui.warn(caveat));
+        context.ui.tell(&self.failure(ending, &blockers));
+        let result = WaitResult {
+            goal: self.criteria.goal.to_string(),
+            met: ending == Ending::Met,
+            timed_out: ending == Ending::TimedOut,
+            targets: self.targets.keys().map(|key| ObjectName::from(&key)).collect(),
+            warnings: caveats.into_iter().collect(),
+            blockers,
+        };
+        let outcome = match ending {
+            Ending::Met => Outcome::Fine,
+            Ending::Blind => Outcome::Failed,
+            Ending::Failed | Ending::TimedOut | Ending::NotYet => Outcome::Finding,
+        };
+        Ok((result, outcome))
+    }
+
+    fn check(&self, fleet: &Fleet) -> Standing {
+        self.criteria.check(fleet, &self.targets.policies, &self.targets.resources)
+    }
+
+    fn watch(&self, context: &Context) -> Result<(Ending, Standing)> {
+        const TICK: Duration = Duration::from_millis(500);
+        let (source, focus, started) = (context.source()?, self.targets.focus(), Instant::now());
+        let look = || status::load(source, &focus).map(|fleet| self.check(&fleet));
+        let (mut standing, mut log) = (context.loading(look)?, Log::default());
+        let Some(live) = source.live().filter(|_| !self.timeout.is_zero()) else {
+            return Ok((self.ending(&standing, &log).unwrap_or(Ending::NotYet), standing));
+        };
+        let (mut follower, mut link) = (Follower::new(live, &focus)?, Link::default());
+        loop {
+            if link.outage.is_none() {
+                if let Some(ending) = self.ending(&standing, &log) {
+                    return Ok((ending, standing));
+                }
+                log.update(&standing.blockers, started, context);
+            }
+            let Some(left) = self.timeout.checked_sub(started.elapsed()) else {
+                standing.blockers.extend(link.outage.map(|outage| Blocker::general(&outage)));
+                return Ok((Ending::TimedOut, standing));
+            };
+            let Some(fleet) = link.take(follower.next(left.min(TICK))?, context) else { continue };
+            let seen = self.check(&fleet);
+            // Each watch lags in its own way, so only a fresh read may end the wait.
+            match if self.ending(&seen, &log).is_some() { look() } else { Ok(seen) } {
+                Ok(confirmed) => standing = confirmed,
+                Err(error) => {
+                    follower.look_again();
+                    link.take(Glimpse::Disconnected(error), context);
+                }
+            }
+        }
+    }
+
+    fn ending(&self, standing: &Standing, log: &Log) -> Option<Ending> {
+        let Some(bleakest) = standing.blockers.first() else { return Some(Ending::Met) };
+        let mut failing = standing.blockers.iter().filter(|own| own.outlook == Outlook::Failing);
+        match bleakest.outlook {
+            Outlook::Blind => Some(Ending::Blind),
+            Outlook::Hopeless => Some(Ending::Failed),
+            _ => failing.any(|own| log.failing_for(own) >= self.grace).then_some(Ending::Failed),
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        let name = |key| match PolicyRef::from_key(&key) {
+            Some(policy) => policy.to_string(),
+            None => ObjectName::from(&key).to_string(),
+        };
+        self.targets.keys().map(name).collect()
+    }
+
+    /// `healthy`, or `healthy in seoul`.
+    fn goal(&self) -> String {
+        match self.criteria.clusters.as_slice() {
+            [] => self.criteria.goal.to_string(),
+            clusters => format!("{} in {}", self.criteria.goal, words::and(clusters)),
+        }
+    }
+
+    /// A line for each target, if the goal was met.
+    pub fn successes(&self, result: &WaitResult) -> Screen {
+        let mut screen = Screen::default();
+        for name in self.names().iter().filter(|_| result.met) {
+            screen.line(text![name, " is ", self.goal().good()]);
+        }
+        screen
+    }
+
+    fn failure(&self, ending: Ending, blockers: &[Blocker]) -> Screen {
+        let (names, goal, mut screen) = (self.names(), self.goal(), Screen::default());
+        let (verb, names) = (if names.len() == 1 { "is" } else { "are" }, words::and(&names));
+        let headline = match ending {
+            Ending::Met => return screen,
+            Ending::Blind => format!("cannot tell whether {names} {verb} {goal}"),
+            Ending::Failed => format!("{names} cannot become {goal} as things are"),
+            Ending::NotYet => format!("{names} {verb} not {goal}"),
+            Ending::TimedOut => {
+                format!("timed out after {} waiting for {names} to be {goal}", spelt(self.timeout))
+            }
+        };
+        screen.verbatim(0, text!["error: ".bad(), headline]);
+        blockers.iter().for_each(|blocker| screen.indented(2, blocker.plain()));
+        for hint in blockers.iter().filter_map(|blocker| blocker.hint.as_ref()).unique() {
+            screen.verbatim(0, text!["hint: ".muted(), hint]);
+        }
+        screen
+    }
+}
+
+fn spelt(duration: Duration) -> String {
+    age::of_seconds(duration.as_secs().try_into().unwrap_or(i64::MAX))
+}
+
+/// What has been said, and since when each thing has been failing.
+#[derive(Default)]
+struct Log {
+    told: Vec<Blocker>,
+    /// By place, since the wording of one failure can change from one retry to the next.
+    failing_since: HashMap<(Option<ObjectName>, Option<String>), Instant>,
+}
+
+impl Log {
+    fn failing_for(&self, blocker: &Blocker) -> Duration {
+        self.failing_since.get(&blocker.place()).map(Instant::elapsed).unwrap_or_default()
+    }
+
+    fn update(&mut self, blockers: &[Blocker], started: Instant, context: &Context) {
+        const AT_ONCE: usize = 12;
+        if blockers == self.told {
+            return;
+        }
+        let failing = blockers.iter().filter(|own| own.outlook == Outlook::Failing);
+        let since = |place| (self.failing_since.get(&place).copied(), place);
+        self.failing_since = (failing.map(Blocker::place).map(since))
+            .map(|(since, place)| (place, since.unwrap_or_else(Instant::now)))
+            .collect();
+        let lead = format!("waiting ({}): ", spelt(started.elapsed())).muted();
+        let mut news = blockers.iter().filter(|blocker| !self.told.contains(blocker));
+        news.by_ref()
+            .take(AT_ONCE)
+            .for_each(|own| context.ui.note(text![lead.clone(), own.plain()]));
+        match news.count() {
+            0 => {}
+            more => context.ui.note(text![lead, format!("and {more} more")]),
+        }
+        self.told = blockers.into();
+    }
+}

@@ -1,0 +1,134 @@
+//! One resource in one cluster.
+
+use super::freshness::Wanted;
+use super::rollout::Reflected;
+use super::{Doubt, Judge, Lag, Rollout};
+use crate::api::karmada::{Binding, ClusterReport, Health};
+use crate::api::{GroupKind, ObjectKey};
+
+#[derive(Debug, Clone)]
+pub struct CopyStatus<'a> {
+    pub cluster: &'a str,
+    pub applied: bool,
+    pub paused: bool,
+    /// Unknown in a cluster that is not Ready, whatever it last reported.
+    pub health: Health,
+    pub rollout: Rollout,
+    pub lag: Option<Lag>,
+    pub doubts: Vec<Doubt>,
+    /// Whether the binding alone cannot tell if it is current.
+    pub rests_on_work: bool,
+}
+
+impl CopyStatus<'_> {
+    /// Whether Karmada calls it Healthy while its rollout is unfinished or its Job has failed.
+    pub fn is_stuck(&self) -> bool {
+        self.health == Health::Healthy && self.rollout.is_troubled()
+    }
+
+    pub fn is_well(&self) -> bool {
+        self.health == Health::Healthy && !self.is_stuck()
+    }
+
+    pub fn is_ailing(&self) -> bool {
+        self.health == Health::Unhealthy || self.is_stuck()
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.doubts.iter().any(|doubt| matches!(doubt, Doubt::NotReady(_)))
+    }
+
+    /// What ails it, in a few words.
+    pub fn ailment(&self) -> Option<&'static str> {
+        match (self.health, &self.rollout) {
+            (Health::Unhealthy, _) => Some("unhealthy"),
+            (Health::Healthy, Rollout::JobFailed(_)) => Some("Job failed"),
+            _ => self.is_stuck().then_some("rollout stuck or slow"),
+        }
+    }
+
+    /// What ails it, with the figures.
+    pub fn diagnosis(&self) -> Option<String> {
+        let ailment = self.ailment()?;
+        Some(match &self.rollout {
+            Rollout::Done | Rollout::JobRunning => ailment.into(),
+            failed @ Rollout::JobFailed(_) => failed.to_string(),
+            unfinished => format!("{ailment}: {unfinished}"),
+        })
+    }
+}
+
+/// Where one copy is, and what its cluster last said of it.
+pub(super) struct Site<'a> {
+    pub kind: &'a GroupKind,
+    pub binding: &'a Binding,
+    pub cluster: &'a str,
+    pub report: Option<&'a ClusterReport>,
+    pub status: Option<Reflected>,
+    pub paused: bool,
+}
+
+impl<'a> Judge<'a> {
+    /// `wanted` is `None` if the template cannot be seen.
+    pub(super) fn copy(
+        &self,
+        key: &ObjectKey,
+        binding: &'a Binding,
+        wanted: Option<&Wanted>,
+        (cluster, is_expected): (&'a str, bool),
+    ) -> CopyStatus<'a> {
+        let report = binding.report_of(cluster);
+        let paused = binding.spec.suspension.pauses(cluster);
+        let status = report.and_then(Reflected::of);
+        let site = Site { kind: &key.kind, binding, cluster, report, status, paused };
+        let mut doubts = Vec::new();
+        let known = self.cluster(cluster).map_err(|doubt| doubts.push(doubt));
+        let is_down = known.is_ok_and(|cluster| !cluster.is_ready());
+        doubts.extend(is_down.then(|| Doubt::NotReady(cluster.into())));
+        let evident = site.delivery(is_expected).or_else(|| wanted?.lag_in_report(&site));
+        let unsettled = wanted.filter(|_| evident.is_none());
+        let lag = evident.or_else(|| {
+            doubts.extend(unsettled?.hidden_overrides.clone());
+            self.hidden_lag(unsettled?, &site).unwrap_or_else(|doubt| {
+                doubts.push(doubt);
+                paused.then_some(Lag::Paused)
+            })
+        });
+        let lag = lag.map(|lag| match lag {
+            Lag::Evicting | Lag::Leaving | Lag::Paused | Lag::OverrideFails(_) => lag,
+            Lag::NotObserved | Lag::NotReported if !is_down => lag,
+            _ if paused => Lag::HeldBack,
+            Lag::Refused(_) => lag,
+            _ if is_down => Lag::Unreachable,
+            _ => lag,
+        });
+        CopyStatus {
+            cluster,
+            applied: report.is_some_and(|report| report.applied),
+            health: report.filter(|_| !is_down).map(|report| report.health).unwrap_or_default(),
+            rollout: Rollout::of(&key.kind, site.status.as_ref()),
+            rests_on_work: unsettled.is_some_and(|wanted| wanted.takes_work(&site)),
+            paused,
+            lag,
+            doubts,
+        }
+    }
+}
+
+impl Site<'_> {
+    /// What stands between the binding and some version being applied here, and only here.
+    fn delivery(&self, is_expected: bool) -> Option<Lag> {
+        let mut tasks = self.binding.spec.graceful_eviction_tasks.iter();
+        match self.report {
+            Some(report)
+                if is_expected && !report.applied && !report.applied_message.is_empty() =>
+            {
+                Some(Lag::Refused(report.applied_message.clone()))
+            }
+            _ if tasks.any(|task| task.from_cluster == self.cluster) => Some(Lag::Evicting),
+            _ if !is_expected => Some(Lag::Leaving),
+            Some(report) if report.applied => None,
+            _ => Some(Lag::NotApplied),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The events of a policy. Karmada attaches none to it, only to its templates, bindings and Works.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::ObjectName;
+use crate::api::karmada::marks;
+use crate::api::{Event, Meta, ObjectKey, Store, kinds};
+
+/// What `events` reports.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct EventList {
+    /// Oldest first.
+    pub items: Vec<EventItem>,
+    /// What could not be read, so that events may be missing.
+    pub unverified: Vec<String>,
+}
+
+/// One event, with its repeats.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct EventItem {
+    /// When it last happened.
+    pub last_seen_at: Option<Timestamp>,
+    /// `Normal` or `Warning`.
+    #[serde(rename = "type")]
+    pub severity: String,
+    /// Its short name.
+    pub reason: String,
+    /// What it is about.
+    pub object: ObjectName,
+    /// The cluster of a Work, or the member that recorded it.
+    pub cluster: Option<String>,
+    /// Whether a member recorded it, and not the control plane.
+    pub from_member: bool,
+    /// How often it happened.
+    pub count: i64,
+    /// What happened.
+    pub message: String,
+}
+
+/// The objects whose events are wanted, each with its UID if that is known.
+#[derive(Debug, Default)]
+pub struct Subjects(BTreeMap<ObjectKey, String>);
+
+impl Subjects {
+    pub fn add(&mut self, key: ObjectKey, meta: Option<&Meta>) {
+        self.0.insert(key, meta.map(|meta| meta.uid.clone()).unwrap_or_default());
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &ObjectKey> {
+        self.0.keys()
+    }
+
+    pub fn covers(&self, event: &Event) -> bool {
+        self.0.get(&event.involved_object.key()).is_some_and(|uid| event.fits_uid(uid))
+    }
+}
+
+impl EventItem {
+    /// The wanted events of a store, oldest first. `member` is whose store it is.
+    pub(crate) fn pick(
+        store: &Store,
+        member: Option<&str>,
+        is_wanted: impl Fn(&Event) -> bool,
+    ) -> Vec<Self> {
+        let mut events: Vec<Event> = store.decode(&kinds::EVENT, &mut Vec::new());
+        events.retain(is_wanted);
+        events.sort_by(|a, b| a.order().cmp(&b.order()));
+        events.into_iter().map(|event| Self::of(event, member)).collect()
+    }
+
+    fn of(event: Event, member: Option<&str>) -> Self {
+        let of_work = event.involved_object.namespace.strip_prefix(marks::WORK_NAMESPACE_PREFIX);
+        Self {
+            last_seen_at: event.last_seen(),
+            object: ObjectName::from(&event.involved_object.key()),
+            cluster: member.or(of_work).map(str::to_owned),
+            from_member: member.is_some(),
+            count: event.count(),
+            message: event.message.trim().into(),
+            severity: event.severity,
+            reason: event.reason,
+        }
+    }
+
+    pub(crate) fn is_warning(&self) -> bool {
+        self.severity == Event::WARNING
+    }
+}
+
+impl EventList {
+    /// The latest few, oldest first. Routine events give way to warnings, and echoes to both.
+    pub(crate) fn recent(&self, limit: usize) -> Vec<EventItem> {
+        let newest_first = self.items.iter().enumerate().rev();
+        let distinct = newest_first.unique_by(|(_, own)| (&own.reason, &own.message, &own.cluster));
+        let ranked = distinct.sorted_by_key(|(_, event)| !event.is_warning());
+        ranked.take(limit).sorted_by_key(|(at, _)| *at).map(|(_, event)| event.clone()).collect()
+    }
+}

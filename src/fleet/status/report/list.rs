@@ -1,0 +1,138 @@
+//! Policies with their states.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{BindingCounts, ObjectName};
+use crate::api::karmada::PolicyRef;
+use crate::fleet::Fleet;
+use crate::fleet::status::{Focus, Judge, PolicyFilter, PolicyStatus, Reason, State};
+use crate::words;
+
+/// What `list` reports.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PolicyList {
+    /// PropagationPolicies by namespace and name, then ClusterPropagationPolicies.
+    pub items: Vec<PolicyItem>,
+}
+
+/// One policy and its state.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct PolicyItem {
+    /// `PropagationPolicy` or `ClusterPropagationPolicy`.
+    pub kind: String,
+    /// None for a ClusterPropagationPolicy.
+    pub namespace: Option<String>,
+    /// Its name.
+    pub name: String,
+    /// How far it has got.
+    pub state: State,
+    /// Why it is not Complete.
+    pub reason: Option<String>,
+    /// What the state had to take on trust. Empty if it is proved.
+    pub unverified: Vec<String>,
+    /// Trouble that the state does not show, such as a failed Job.
+    pub warnings: Vec<String>,
+    /// Where its own bindings are scheduled.
+    pub clusters: Vec<String>,
+    /// What it holds or is about to claim.
+    pub resources: Vec<ObjectName>,
+    /// Its own bindings, counted.
+    pub bindings: BindingCounts,
+    /// `spec.priority`.
+    pub priority: i32,
+    /// How replicas are shared out.
+    pub strategy: String,
+    /// Its labels.
+    pub labels: BTreeMap<String, String>,
+    /// When it was created.
+    pub created_at: Option<Timestamp>,
+    /// The reason in a few words.
+    #[serde(skip)]
+    pub(crate) why: Option<String>,
+    #[serde(skip)]
+    selectors: Vec<String>,
+    /// Whether what is unverified could change the state.
+    #[serde(skip)]
+    pub(crate) is_doubtful: bool,
+}
+
+impl PolicyList {
+    /// The default filter admits every policy of the fleet.
+    pub(crate) fn of(fleet: &Fleet, filter: PolicyFilter) -> Self {
+        let judge = Judge::new(fleet);
+        let mut policies = Focus::Policies(filter).policies(fleet);
+        policies.sort_by_key(|policy| policy.name.is_cluster_scoped());
+        Self { items: policies.iter().map(|own| PolicyItem::of(&judge.policy(own))).collect() }
+    }
+}
+
+impl PolicyItem {
+    pub(crate) fn of(status: &PolicyStatus) -> Self {
+        let (policy, state) = (status.policy, status.state());
+        let shares = status.bound().filter_map(|own| own.binding).flat_map(|b| &b.spec.clusters);
+        let clusters: BTreeSet<_> = shares.map(|share| &share.name).collect();
+        let held = status.resources.iter().filter(|resource| !resource.is_dependency);
+        let unverified = status.doubts().iter().map(ToString::to_string).collect_vec();
+        let is_unknown = matches!(status.reason, Some(Reason::Unknown(_)));
+        Self {
+            kind: policy.name.kind().to_string(),
+            namespace: policy.name.namespace.clone(),
+            name: policy.name.name.clone(),
+            reason: status.reason.as_ref().map(|reason| match &status.culprit {
+                Some(key) => format!("{}: {reason}", ObjectName::from(key)),
+                None => reason.to_string(),
+            }),
+            why: status.reason.as_ref().map(|reason| match reason.hold() {
+                Some(hold) => hold.to_string(),
+                None => reason.brief(),
+            }),
+            is_doubtful: is_unknown || (state == State::Complete && !unverified.is_empty()),
+            warnings: warnings(status),
+            clusters: clusters.into_iter().cloned().collect(),
+            resources: held.map(|resource| ObjectName::from(&resource.key)).collect(),
+            bindings: BindingCounts::of(status.bound()),
+            priority: policy.spec.priority,
+            strategy: policy.spec.placement.strategy().to_string(),
+            labels: policy.meta.labels.iter().map(|(k, v)| (k.into(), v.into())).collect(),
+            created_at: policy.meta.creation_timestamp,
+            selectors: policy.spec.resource_selectors.iter().map(ToString::to_string).collect(),
+            state,
+            unverified,
+        }
+    }
+
+    /// What it holds or, failing that, what it selects.
+    pub(crate) fn resource_names(&self) -> Vec<String> {
+        if self.resources.is_empty() {
+            return self.selectors.clone();
+        }
+        self.resources.iter().map(ObjectName::to_string).collect()
+    }
+
+    pub(crate) fn reference(&self) -> PolicyRef {
+        PolicyRef::new(self.namespace.as_deref(), &self.name)
+    }
+}
+
+fn warnings(status: &PolicyStatus) -> Vec<String> {
+    let reasons = status.resources.iter().filter_map(|resource| resource.reason());
+    let behind_pause = reasons.filter(|_| status.state() == State::Paused);
+    let failures = behind_pause.filter(|own| own.state() == State::Failed).map(|own| own.brief());
+    let copies = status.resources.iter().flat_map(|resource| &resource.copies);
+    let ailments: BTreeSet<_> = copies.filter_map(|c| Some((c.ailment()?, c.cluster))).collect();
+    let by_ailment = ailments.iter().chunk_by(|(ailment, _)| *ailment);
+    let ailing = by_ailment.into_iter().map(|(ailment, places)| {
+        format!("{ailment} in {}", words::and(places.map(|(_, cluster)| cluster)))
+    });
+    let missing = status.missing_dependencies.iter().map(ObjectName::from).collect_vec();
+    let missing = (!missing.is_empty()).then(|| format!("needs missing {}", words::and(missing)));
+    let leaving = status.policy.meta.is_terminating().then(|| "policy being deleted".into());
+    failures.unique().chain(ailing).chain(missing).chain(leaving).collect()
+}

@@ -1,0 +1,114 @@
+//! What a member reports of a workload, and the stricter test of `kubectl rollout status`.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use crate::api::karmada::ClusterReport;
+use crate::api::{Conditions, GroupKind, kinds};
+use crate::words;
+
+/// The kinds whose reports name the template generation that they are about.
+pub const REPORT_GENERATIONS: [GroupKind; 4] =
+    [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::DAEMON_SET, kinds::REPLICA_SET];
+
+/// The part of a member object's status that Karmada collects. Zeros are left out of it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Reflected {
+    pub resource_template_generation: Option<i64>,
+    generation: i64,
+    observed_generation: Option<i64>,
+    pub replicas: i32,
+    pub updated_replicas: i32,
+    available_replicas: i32,
+    desired_number_scheduled: i32,
+    updated_number_scheduled: i32,
+    number_available: i32,
+    conditions: Option<Conditions>,
+}
+
+impl Reflected {
+    pub fn of(report: &ClusterReport) -> Option<Self> {
+        serde_json::from_str(report.status.as_ref()?.get()).ok()
+    }
+
+    /// Whether the member's own controller has seen the object's latest generation.
+    pub fn is_observed(&self, kind: &GroupKind) -> bool {
+        // Karmada collects no observed generation for a StatefulSet. Its health covers that.
+        let unsaid = *kind == kinds::STATEFUL_SET || self.generation == 0;
+        self.observed_generation.map_or(unsaid, |seen| seen >= self.generation)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rollout {
+    /// Also for kinds that do not roll out.
+    Done,
+    Updating {
+        updated: i32,
+        of: i32,
+    },
+    OldReplicas(i32),
+    Starting {
+        available: i32,
+        of: i32,
+    },
+    JobRunning,
+    JobFailed(String),
+}
+
+impl Rollout {
+    pub fn of(kind: &GroupKind, status: Option<&Reflected>) -> Self {
+        if *kind == kinds::JOB {
+            return Self::of_job(status.and_then(|status| status.conditions.as_ref()));
+        }
+        let Some(own) = status.filter(|_| REPORT_GENERATIONS.contains(kind)) else {
+            return Self::Done;
+        };
+        let (of, updated, available) = if *kind == kinds::DAEMON_SET {
+            (own.desired_number_scheduled, own.updated_number_scheduled, own.number_available)
+        } else if *kind == kinds::REPLICA_SET {
+            (own.replicas, own.replicas, own.available_replicas)
+        } else {
+            (own.replicas, own.updated_replicas, own.available_replicas)
+        };
+        if updated < of && *kind == kinds::DEPLOYMENT {
+            Self::OldReplicas(of.saturating_sub(updated))
+        } else if updated < of {
+            Self::Updating { updated, of }
+        } else if available < of {
+            Self::Starting { available, of }
+        } else {
+            Self::Done
+        }
+    }
+
+    fn of_job(conditions: Option<&Conditions>) -> Self {
+        let holding = |name| conditions.filter(|all| all.is_true(name))?.get(name);
+        match holding("Failed") {
+            Some(failure) => Self::JobFailed(failure.reason.clone()),
+            None if holding("Complete").is_some() => Self::Done,
+            None => Self::JobRunning,
+        }
+    }
+
+    /// Whether Healthy would be a misleading word for it.
+    pub fn is_troubled(&self) -> bool {
+        !matches!(self, Self::Done | Self::JobRunning)
+    }
+}
+
+impl fmt::Display for Rollout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Done => f.write_str("rolled out"),
+            Self::Updating { updated, of } => write!(f, "{updated} of {of} replicas updated"),
+            Self::OldReplicas(old) => write!(f, "{} left", words::count(*old, "old replica")),
+            Self::Starting { available, of } => write!(f, "{available} of {of} replicas available"),
+            Self::JobRunning => f.write_str("the Job has not completed"),
+            Self::JobFailed(reason) if reason.is_empty() => f.write_str("the Job failed"),
+            Self::JobFailed(reason) => write!(f, "the Job failed with {reason}"),
+        }
+    }
+}

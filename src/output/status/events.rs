@@ -1,0 +1,37 @@
+//! `events`.
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use crate::fleet::status::report::EventItem;
+use crate::output::{Paint, Table, age};
+
+pub fn table(events: &[EventItem], now: Timestamp) -> Table {
+    let mut table = Table::new(["LAST SEEN", "TYPE", "REASON", "OBJECT", "MESSAGE"]);
+    let homes = events.iter().filter(|own| own.from_member || own.cluster.is_none());
+    let namespaces = !homes.filter_map(|own| own.object.namespace.as_ref()).all_equal();
+    for event in events {
+        let repeats = if event.count > 1 { format!(" (x{})", event.count) } else { String::new() };
+        table.row([
+            format!("{}{repeats}", age::since(event.last_seen_at, now)).into(),
+            if event.is_warning() { event.severity.caution() } else { event.severity.plain() },
+            event.reason.plain(),
+            object(event, namespaces).into(),
+            event.message.split_whitespace().join(" ").into(),
+        ]);
+    }
+    table
+}
+
+fn object(event: &EventItem, namespaces: bool) -> String {
+    let object = &event.object;
+    let named = match object.namespace.as_ref().filter(|_| namespaces) {
+        Some(namespace) => format!("{} {namespace}/{}", object.kind, object.name),
+        None => object.to_string(),
+    };
+    match &event.cluster {
+        Some(cluster) if event.from_member => format!("{named} in {cluster}"),
+        Some(cluster) => format!("{object} for {cluster}"),
+        None => named,
+    }
+}

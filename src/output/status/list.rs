@@ -1,0 +1,90 @@
+//! `list`.
+
+use std::fmt::Display;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::{badge, or_none, state};
+use crate::fleet::status::report::PolicyItem;
+use crate::output::{Paint, Table, Text, Tone, age};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Layout {
+    pub namespaces: bool,
+    pub wide: bool,
+    pub labels: bool,
+}
+
+pub fn table<'a>(
+    items: impl IntoIterator<Item = &'a PolicyItem>,
+    layout: Layout,
+    now: Timestamp,
+) -> Table {
+    let mut headings = Vec::from_iter(layout.namespaces.then_some("NAMESPACE"));
+    headings.extend(["NAME", "KIND", "STATE", "CLUSTERS", "RESOURCES", "HEALTHY", "AGE"]);
+    headings.extend(layout.wide.then_some(["PRIORITY", "STRATEGY"]).into_iter().flatten());
+    headings.extend(layout.labels.then_some("LABELS"));
+    let mut table = Table::new(headings.into_iter().chain(["WHY"]));
+    items.into_iter().for_each(|item| table.row(row(item, layout, now)));
+    table
+}
+
+fn row(item: &PolicyItem, layout: Layout, now: Timestamp) -> Vec<Text> {
+    let (clusters, resources) = if layout.wide { (usize::MAX, usize::MAX) } else { (3, 1) };
+    let mut cells = Vec::from_iter(layout.namespaces.then(|| or_none(item.namespace.as_deref())));
+    cells.extend([
+        item.name.plain(),
+        badge(&item.kind).into(),
+        state(item.state, item.is_doubtful),
+        or_none(Some(&first_few(&item.clusters, clusters))),
+        first_few(&item.resource_names(), resources).toned(if item.resources.is_empty() {
+            Tone::Muted
+        } else {
+            Tone::Plain
+        }),
+        health(item),
+        age::since(item.created_at, now).into(),
+    ]);
+    if layout.wide {
+        cells.extend([item.priority.plain(), item.strategy.plain()]);
+    }
+    if layout.labels {
+        let labels = item.labels.iter().map(|(key, value)| format!("{key}={value}")).join(",");
+        cells.push(or_none(Some(&labels)));
+    }
+    cells.push(why(item, layout.wide));
+    cells
+}
+
+/// `a,b +3`.
+fn first_few(all: &[impl Display], shown: usize) -> String {
+    let first = all.iter().take(shown).join(",");
+    match all.len().saturating_sub(shown) {
+        0 => first,
+        rest => format!("{first} +{rest}"),
+    }
+}
+
+fn health(item: &PolicyItem) -> Text {
+    let counts = item.bindings;
+    let tone = match counts {
+        _ if counts.unhealthy > 0 => Tone::Bad,
+        _ if counts.stuck > 0 => Tone::Caution,
+        _ => Tone::Plain,
+    };
+    let mark = if counts.stuck > 0 { "!" } else { "" };
+    format!("{}/{}{mark}", counts.healthy, counts.total).toned(tone)
+}
+
+/// The reason and the first of each kind of caveat, or everything for a wide table.
+fn why(item: &PolicyItem, wide: bool) -> Text {
+    let shown = if wide { usize::MAX } else { 1 };
+    let reason = if wide { &item.reason } else { &item.why };
+    let warnings = item.warnings.iter().take(shown).map(Paint::caution);
+    let is_said = |doubt: &&String| reason.as_ref().is_some_and(|reason| reason.contains(*doubt));
+    let doubts = item.unverified.iter().filter(|doubt| !is_said(doubt));
+    let doubts = doubts.filter(|_| wide || reason.is_none()).take(shown).join(", ");
+    let doubts = (!doubts.is_empty()).then(|| format!("unverified: {doubts}").caution());
+    Text::join(reason.iter().map(Text::from).chain(warnings).chain(doubts), "; ")
+}

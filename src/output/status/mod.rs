@@ -1,0 +1,66 @@
+//! The screens of the commands that look at policies.
+
+pub mod bindings;
+pub mod conditions;
+pub mod describe;
+pub mod events;
+pub mod list;
+pub mod pods;
+
+use super::data::Report;
+use super::{Paint, Text, Tone};
+use crate::fleet::status::State;
+use crate::fleet::status::report::{
+    BindingCounts, BindingList, ConditionList, EventList, PodList, PolicyDescription, PolicyList,
+    WaitResult,
+};
+
+macro_rules! reports {
+    ($($name:ident),*) => {
+        $(impl Report for $name {
+            const KIND: &'static str = stringify!($name);
+        })*
+    };
+}
+
+reports!(BindingList, ConditionList, EventList, PodList, PolicyDescription, PolicyList, WaitResult);
+
+const NONE: &str = "<none>";
+
+/// A state in its colour. A question mark says that it could not be proved.
+pub fn state(state: State, is_doubtful: bool) -> Text {
+    let tone = match state {
+        State::Failed => Tone::Bad,
+        State::Propagating => Tone::Busy,
+        State::Paused => Tone::Muted,
+        State::Idle => Tone::Caution,
+        State::Complete => Tone::Good,
+    };
+    format!("{state}{}", if is_doubtful { "?" } else { "" }).toned(tone)
+}
+
+/// `CPP` for `ClusterPropagationPolicy`.
+fn badge(kind: &str) -> String {
+    kind.chars().filter(char::is_ascii_uppercase).collect()
+}
+
+fn or_none(value: Option<&str>) -> Text {
+    value.filter(|value| !value.is_empty()).map_or_else(|| NONE.muted(), Text::from)
+}
+
+/// `3 total, 3 scheduled, 2 fully applied, 1 healthy, 1 unhealthy`.
+fn tally(counts: &BindingCounts) -> Text {
+    let part = |number: usize, what: &str, tone| {
+        format!("{number} {what}").toned(if number > 0 { tone } else { Tone::Plain })
+    };
+    let parts = [
+        part(counts.total, "total", Tone::Plain),
+        part(counts.scheduled, "scheduled", Tone::Plain),
+        part(counts.fully_applied, "fully applied", Tone::Plain),
+        part(counts.healthy, "healthy", Tone::Plain),
+        part(counts.unhealthy, "unhealthy", Tone::Bad),
+    ];
+    let stuck =
+        (counts.stuck > 0).then(|| part(counts.stuck, "stuck behind Healthy", Tone::Caution));
+    Text::join(parts.into_iter().chain(stuck), ", ")
+}

@@ -1,0 +1,44 @@
+//! `pods`.
+
+use jiff::Timestamp;
+
+use super::or_none;
+use crate::fleet::status::report::{PodItem, PodList};
+use crate::output::{Paint, Table, Text, age};
+
+pub fn table(report: &PodList, namespaces: bool, wide: bool, now: Timestamp) -> Table {
+    let mut headings = vec!["CLUSTER"];
+    headings.extend(namespaces.then_some("NAMESPACE"));
+    headings.extend(["NAME", "READY", "STATUS", "RESTARTS", "AGE", "NODE"]);
+    if wide {
+        headings.extend(["IP", "HOSTNAME", "FQDN", "PRIORITY CLASS"]);
+    }
+    let mut table = Table::new(headings);
+    for pod in &report.items {
+        let mut cells = vec![pod.cluster.plain()];
+        cells.extend(namespaces.then(|| pod.namespace.plain()));
+        cells.extend([
+            pod.name.plain(),
+            format!("{}/{}", pod.ready_containers, pod.containers).into(),
+            status(pod),
+            pod.restarts.plain(),
+            age::since(pod.created_at, now).into(),
+            or_none(pod.node.as_deref()),
+        ]);
+        if wide {
+            let more = [&pod.ip, &pod.hostname, &pod.fqdn, &pod.priority_class];
+            cells.extend(more.map(|cell| or_none(cell.as_deref())));
+        }
+        table.row(cells);
+    }
+    table
+}
+
+fn status(pod: &PodItem) -> Text {
+    match pod.status.as_str() {
+        "Running" if pod.ready_containers == pod.containers => pod.status.good(),
+        "Completed" | "Terminating" => pod.status.muted(),
+        "Running" | "Pending" | "ContainerCreating" | "SchedulingGated" => pod.status.caution(),
+        _ => pod.status.bad(),
+    }
+}

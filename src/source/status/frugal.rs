@@ -1,0 +1,117 @@
+//! Turns many small needs into few requests, and never asks twice.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use itertools::Itertools;
+
+use crate::api::karmada::Binding;
+use crate::api::{GroupKind, LabelSelector, Operator, Requirement, kinds};
+use crate::source::Need;
+
+/// Up to this many requests for single things are cheaper than one for all of them.
+const FEW: usize = 8;
+
+/// So many UUIDs keep a URL within the 8 kB that proxies commonly allow.
+const IDS_AT_ONCE: usize = 150;
+
+#[derive(Default)]
+pub struct Asked {
+    needs: HashMap<GroupKind, Vec<Need>>,
+    /// The ids of the bindings whose Works have been asked for.
+    works: HashSet<String>,
+}
+
+impl Asked {
+    pub fn covers(&self, need: &Need) -> bool {
+        self.needs.get(&need.kind).is_some_and(|all| all.iter().any(|own| includes(own, need)))
+    }
+
+    /// The requests for what has not been asked for yet, which from now on has.
+    pub fn news(&mut self, mut needs: Vec<Need>) -> Vec<Need> {
+        needs.retain(|need| !self.covers(need));
+        let requests = merged(needs);
+        for request in &requests {
+            self.needs.entry(request.kind.clone()).or_default().push(request.clone());
+        }
+        requests
+    }
+
+    /// Never widened: a fleet has a Work for every binding and cluster.
+    pub fn works_of<'a>(&mut self, bindings: impl Iterator<Item = &'a Binding>) -> Vec<Need> {
+        let mut ids: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (label, id) in bindings.filter_map(Binding::id) {
+            if self.works.insert(id.into()) {
+                ids.entry(label).or_default().push(id);
+            }
+        }
+        ids.iter().flat_map(|(label, ids)| by_ids(&Need::all(kinds::WORK), label, ids)).collect()
+    }
+}
+
+/// The objects whose `label` is one of `ids`, in batches.
+pub fn by_ids(need: &Need, label: &str, ids: &[&str]) -> Vec<Need> {
+    let among = |ids: &[&str]| Requirement::new(label, Operator::In, ids.iter().copied());
+    ids.chunks(IDS_AT_ONCE).map(|ids| need.clone().labelled(among(ids))).collect()
+}
+
+fn includes(wide: &Need, narrow: &Need) -> bool {
+    wide.kind == narrow.kind
+        && (wide.namespace.is_none() || wide.namespace == narrow.namespace)
+        && (wide.name.is_none() || wide.name == narrow.name)
+        && (wide.labels.is_empty() || wide.labels == narrow.labels)
+        && (wide.fields.is_empty() || wide.fields == narrow.fields)
+        && (!wide.metadata_only || narrow.metadata_only)
+}
+
+/// Needs that cover these: many in one namespace become that namespace, and many namespaces all.
+pub fn merged(needs: Vec<Need>) -> Vec<Need> {
+    let mut families: BTreeMap<_, BTreeMap<_, Vec<Need>>> = BTreeMap::new();
+    for need in needs.into_iter().unique() {
+        let family = (need.kind.clone(), need.fields.clone(), need.metadata_only);
+        families.entry(family).or_default().entry(need.namespace.clone()).or_default().push(need);
+    }
+    let widen = |need: &Need| Need { name: None, labels: LabelSelector::default(), ..need.clone() };
+    let mut requests = Vec::new();
+    for by_namespace in families.values() {
+        let is_scattered = by_namespace.len() > FEW;
+        let family = by_namespace.values().flat_map(|near| match near.first() {
+            Some(first) if is_scattered => vec![widen(first).within(None)],
+            Some(first) if near.len() > FEW => vec![widen(first)],
+            _ => near.clone(),
+        });
+        let family = family.dedup().collect_vec();
+        let is_spare = |need: &Need| family.iter().any(|own| own != need && includes(own, need));
+        requests.extend(family.iter().filter(|need| !is_spare(need)).cloned());
+    }
+    requests
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::ObjectKey;
+
+    fn named(namespace: &str, name: &str) -> Need {
+        Need::one(&ObjectKey::new(kinds::DEPLOYMENT, Some(namespace), name))
+    }
+
+    #[test]
+    fn many_names_become_their_namespace_and_many_namespaces_all() {
+        let all = Need::all(kinds::DEPLOYMENT);
+        let crowded = (0..20).map(|n| named("shop", &format!("app{n}")));
+        assert_eq!(
+            merged(crowded.chain([named("billing", "ledger")]).collect()),
+            [named("billing", "ledger"), all.clone().within(Some("shop"))]
+        );
+        assert_eq!(merged((0..20).map(|n| named(&format!("team{n}"), "web")).collect()), [all]);
+    }
+
+    #[test]
+    fn nothing_is_asked_twice_but_metadata_does_not_stand_for_content() {
+        let mut asked = Asked::default();
+        asked.news(vec![Need::all(kinds::DEPLOYMENT).metadata_only()]);
+        assert_eq!(asked.news(vec![named("shop", "web").metadata_only()]), []);
+        assert_eq!(asked.news(vec![named("shop", "web")]), [named("shop", "web")]);
+        assert_eq!(asked.news(vec![named("shop", "web")]), []);
+    }
+}
