@@ -2,14 +2,26 @@
 
 use anyhow::Result;
 
+use super::drain_nodes::open_member;
 use super::format::Format;
-use super::{Context, Outcome};
+use super::{Context, Outcome, reference};
+use crate::api::{ObjectKey, kinds};
+use crate::source::cluster_state;
+use crate::{nodes, output};
 
 pub fn run(
-    _pod: &str,
-    _member: Option<&str>,
-    _output: Option<Format>,
-    _context: &Context,
+    pod: &str,
+    member: Option<&str>,
+    output: Option<Format>,
+    context: &Context,
 ) -> Result<Outcome> {
-    anyhow::bail!("not built yet")
+    let opened = member.map(|name| open_member(name, context)).transpose()?;
+    let source = opened.as_ref().map_or_else(|| context.source(), Ok)?;
+    let store = context.loading(|| cluster_state::load(source))?;
+    let key = ObjectKey::new(kinds::POD, Some(context.namespace()?), pod);
+    let pod = store.get(&key).ok_or_else(|| reference::not_found(source, &key))?;
+    let mut report = nodes::explain(&store, pod)?;
+    report.cluster = member.map(String::from);
+    context.ui.report(output, &report, || output::explain_pod::screen(&report))?;
+    Ok(Outcome::Fine)
 }

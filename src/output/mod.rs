@@ -4,6 +4,8 @@ pub mod age;
 pub mod data;
 pub mod diff;
 pub mod drain_clusters;
+pub mod drain_nodes;
+pub mod explain_pod;
 pub mod findings;
 pub mod lint;
 mod markdown;

@@ -1,5 +1,6 @@
 //! Where objects come from: a live server, snapshot files or the example fleet.
 
+pub mod cluster_state;
 mod demo;
 pub mod files;
 pub mod fleet;

@@ -1,0 +1,152 @@
+//! What the API server makes of a template: defaults, then each admission plugin in its order.
+
+mod limit_range;
+mod quota;
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::cluster::Cluster;
+use super::demand::containers_total;
+use super::objects::{Pod, PodSpec, PreemptionPolicy, Shape};
+use super::resources::{CPU, MEMORY};
+use super::state::{NOT_READY_TAINT, State, UNREACHABLE_TAINT};
+use crate::api::{
+    Effect, LabelSelector, Labels, Operator, Requirement, Toleration, TolerationOperator, kinds,
+};
+
+/// Why the server refuses to create a pod.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Denial {
+    LimitRange { name: String, reason: String },
+    NoPriorityClass(String),
+    Quota { name: String, reason: String },
+}
+
+/// The server's own words, which follow `pods "NAME" is forbidden: `.
+impl fmt::Display for Denial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::LimitRange { reason, .. } | Self::Quota { reason, .. } => f.write_str(reason),
+            Self::NoPriorityClass(name) => write!(f, "no PriorityClass with name {name} was found"),
+        }
+    }
+}
+
+/// Completes the spec of a pod that a controller asks for. What the snapshot cannot tell is
+/// taken from `old`, the pod that it replaces.
+pub fn admit(
+    state: &State,
+    namespace: &str,
+    labels: &Labels,
+    mut spec: PodSpec,
+    old: Option<&Pod>,
+) -> Result<Arc<Shape>, Denial> {
+    let (cluster, old) = (state.cluster, old.map(Pod::spec));
+    apply_defaults(&mut spec);
+    limit_range::apply_defaults(cluster, namespace, &mut spec);
+    resolve_priority(cluster, &mut spec, old)?;
+    add_default_tolerations(&mut spec);
+    apply_runtime_class(cluster, &mut spec, old);
+    merge_label_keys(&mut spec, labels);
+    limit_range::check(cluster, namespace, &spec)?;
+    let shape = Shape::new(spec);
+    quota::check(state, namespace, &shape)?;
+    Ok(shape)
+}
+
+fn apply_defaults(spec: &mut PodSpec) {
+    let host_network = spec.host_network;
+    for container in spec.all_containers_mut() {
+        container.resources.requests.fill_from(&container.resources.limits);
+        for port in container.ports.iter_mut().filter(|port| host_network && port.host_port == 0) {
+            port.host_port = port.container_port;
+        }
+    }
+    if !spec.resources.limits.is_empty() {
+        let total = containers_total(spec, |container| container.resources.requests.clone());
+        let inherited = total.iter().filter(|(name, _)| [CPU, MEMORY].contains(name)).collect();
+        spec.resources.requests.fill_from(&inherited);
+        spec.resources.requests.fill_from(&spec.resources.limits);
+    }
+}
+
+fn resolve_priority(
+    cluster: &Cluster,
+    spec: &mut PodSpec,
+    old: Option<&PodSpec>,
+) -> Result<(), Denial> {
+    let (classes, name) = (&cluster.priority_classes, spec.priority_class_name.clone());
+    let class = match name.as_str() {
+        "" => classes.iter().filter(|class| class.global_default).min_by_key(|class| class.value),
+        name => classes.named(name),
+    };
+    let preempts = PreemptionPolicy::PreemptLowerPriority;
+    let unseen = old.filter(|_| cluster.gaps.hide(&kinds::PRIORITY_CLASS));
+    (spec.priority_class_name, spec.priority, spec.preemption_policy) =
+        match (class, unseen, name.as_str()) {
+            (Some(own), ..) => (own.metadata.name.clone(), own.value, own.preemption_policy),
+            (_, Some(old), _) => {
+                (old.priority_class_name.clone(), old.priority, old.preemption_policy)
+            }
+            (.., "") => (name, 0, preempts),
+            // Every server has these two, whether or not they were saved.
+            (.., "system-cluster-critical") => (name, 2_000_000_000, preempts),
+            (.., "system-node-critical") => (name, 2_000_001_000, preempts),
+            _ => return Err(Denial::NoPriorityClass(name.into())),
+        };
+    Ok(())
+}
+
+/// A toleration of every value of a taint.
+pub fn tolerate(key: &str, effect: Effect, toleration_seconds: Option<i64>) -> Toleration {
+    let operator = TolerationOperator::Exists;
+    Toleration { key: key.into(), operator, effect, toleration_seconds, value: String::new() }
+}
+
+fn add_default_tolerations(spec: &mut PodSpec) {
+    for key in [NOT_READY_TAINT, UNREACHABLE_TAINT] {
+        let covered = spec.tolerations.iter().any(|own| {
+            (own.key.is_empty() || own.key == key)
+                && matches!(own.effect, Effect::Any | Effect::NoExecute)
+        });
+        if !covered {
+            spec.tolerations.push(tolerate(key, Effect::NoExecute, Some(300)));
+        }
+    }
+}
+
+fn apply_runtime_class(cluster: &Cluster, spec: &mut PodSpec, old: Option<&PodSpec>) {
+    if spec.runtime_class_name.is_empty() {
+        return;
+    }
+    let (overhead, selector, tolerations) =
+        match (cluster.runtime_classes.named(&spec.runtime_class_name), old) {
+            (Some(class), _) => {
+                let scheduling = &class.scheduling;
+                (&class.overhead.pod_fixed, &scheduling.node_selector, &scheduling.tolerations)
+            }
+            (None, Some(old)) => (&old.overhead, &old.node_selector, &old.tolerations),
+            (None, None) => return,
+        };
+    spec.overhead = overhead.clone();
+    selector.iter().for_each(|(key, value)| spec.node_selector.insert(key, value));
+    spec.tolerations.extend(tolerations.iter().cloned());
+}
+
+fn merge_label_keys(spec: &mut PodSpec, labels: &Labels) {
+    let merge = |selector: &mut Option<LabelSelector>, keys: &[String], operator| {
+        let own =
+            keys.iter().filter_map(|key| Some(Requirement::new(key, operator, [labels.get(key)?])));
+        if let Some(selector) = selector {
+            selector.match_expressions.extend(own);
+        }
+    };
+    for term in spec.affinity.pod_terms_mut() {
+        merge(&mut term.label_selector, &term.match_label_keys, Operator::In);
+        merge(&mut term.label_selector, &term.mismatch_label_keys, Operator::NotIn);
+    }
+    for constraint in &mut spec.topology_spread_constraints {
+        merge(&mut constraint.label_selector, &constraint.match_label_keys, Operator::In);
+    }
+}

@@ -1,0 +1,127 @@
+//! Disruption budgets, and the Eviction API that enforces them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::cluster::Cluster;
+use super::objects::{Budget, ControllerKind, Count, Phase, Pod};
+use super::state::{PodRef, State};
+
+/// A budget's numbers, worked out from the pods as they are now.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Standing {
+    pub expected: usize,
+    pub healthy: usize,
+    pub desired: usize,
+    pub allowed: usize,
+    /// The disruption controller cannot count the expected pods, so it allows nothing.
+    pub broken: bool,
+}
+
+impl Standing {
+    pub fn of(budget: &Budget, state: &State) -> Self {
+        let covered: Vec<_> = state.selected_by(budget).collect();
+        let expected = match (budget.spec.min_available, budget.spec.max_unavailable) {
+            (None, None) => Some(0),
+            (Some(Count::Pods(_)), None) => Some(covered.len()),
+            _ => total_scale(budget, &covered, state.cluster),
+        };
+        let Some(expected) = expected else {
+            let (healthy, desired) = (budget.status.current_healthy, budget.status.desired_healthy);
+            return Self { expected: 0, healthy, desired, allowed: 0, broken: true };
+        };
+        let desired = match (budget.spec.min_available, budget.spec.max_unavailable) {
+            (_, Some(most)) => expected.saturating_sub(most.out_of(expected)),
+            (Some(least), None) => least.out_of(expected),
+            (None, None) => 0,
+        };
+        let healthy = covered.iter().filter(|pod| pod.status.is_healthy()).count();
+        let allowed = if expected == 0 { 0 } else { healthy.saturating_sub(desired) };
+        Self { expected, healthy, desired, allowed, broken: false }
+    }
+}
+
+/// The replicas that the pods' controllers want, unless one of them has no such number.
+fn total_scale(budget: &Budget, covered: &[PodRef], cluster: &Cluster) -> Option<usize> {
+    let mut scales = BTreeMap::new();
+    let mut only_the_server_knows = false;
+    for pod in covered {
+        let Some(owner) = &pod.owner else { continue };
+        match (ControllerKind::of(owner), pod.controller) {
+            (Some(ControllerKind::Job | ControllerKind::DaemonSet), _) => return None,
+            (_, Some(id)) => {
+                let parent = cluster[id].owner.as_ref().and_then(|parent| {
+                    let is_deployment =
+                        ControllerKind::of(parent) == Some(ControllerKind::Deployment);
+                    cluster.resolve(&pod.namespace, parent).filter(|_| is_deployment)
+                });
+                let id = parent.unwrap_or(id);
+                scales.insert(id, cluster[id].replicas);
+            }
+            (Some(kind), None) if !cluster.may_hide(kind) => return None,
+            _ if is_owned_by_node(pod) => return None,
+            _ => only_the_server_knows = true,
+        }
+    }
+    let sum = scales.into_values().fold(0, usize::saturating_add);
+    Some(if only_the_server_knows { budget.status.expected_pods } else { sum })
+}
+
+fn is_owned_by_node(pod: &Pod) -> bool {
+    pod.owner.as_ref().is_some_and(|owner| owner.group_kind() == crate::api::kinds::NODE)
+}
+
+/// Why the Eviction API keeps a pod. Budgets are named without their namespace.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Refusal {
+    SeveralBudgets(Vec<String>),
+    Unprocessed { budget: String },
+    Exhausted { budget: String, standing: Standing, pod_is_ready: bool },
+}
+
+/// The server's own words.
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const VIOLATION: &str = "Cannot evict pod as it would violate the pod's disruption budget.";
+        match self {
+            Self::SeveralBudgets(_) => f.write_str(
+                "This pod has more than one PodDisruptionBudget, which the eviction subresource \
+                 does not support.",
+            ),
+            Self::Unprocessed { budget } => write!(
+                f,
+                "{VIOLATION} The disruption budget {budget} is still being processed by the server."
+            ),
+            Self::Exhausted { budget, standing: Standing { desired, healthy, .. }, .. } => write!(
+                f,
+                "{VIOLATION} The disruption budget {budget} needs {desired} healthy pods and has \
+                 {healthy} currently"
+            ),
+        }
+    }
+}
+
+/// What the Eviction API answers for a pod now.
+pub fn ask_to_evict(state: &State, pod: PodRef) -> Result<(), Refusal> {
+    if !pod.status.is_active() || pod.status.phase == Phase::Pending {
+        return Ok(());
+    }
+    let name = |budget: &Budget| budget.metadata.name.to_string();
+    let budget = match state.cluster.budgets.of(&pod)[..] {
+        [] => return Ok(()),
+        [only] => only,
+        ref several => {
+            return Err(Refusal::SeveralBudgets(several.iter().map(|own| name(own)).collect()));
+        }
+    };
+    let standing = Standing::of(budget, state);
+    let spares_unready = budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
+        || (standing.healthy >= standing.desired && standing.desired > 0);
+    if standing.allowed > 0 || (!pod.status.ready && spares_unready) {
+        Ok(())
+    } else if standing.broken && budget.status.observed_generation < budget.metadata.generation {
+        Err(Refusal::Unprocessed { budget: name(budget) })
+    } else {
+        Err(Refusal::Exhausted { budget: name(budget), standing, pod_is_ready: pod.status.ready })
+    }
+}

@@ -1,0 +1,366 @@
+//! A cluster as the snapshot has it, decoded and indexed once. Simulations only read it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Index;
+use std::sync::{LazyLock, OnceLock};
+
+use compact_str::CompactString;
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::index::{PodIndex, SelectorIndex};
+use super::objects::{
+    Budget, Claim, Controller, ControllerId, ControllerKind, CsiNode, Header, LimitRange, Node,
+    NodeId, Owner, PersistentVolume, Pod, PodId, PriorityClass, Quota, RuntimeClass, Service,
+    StorageClass, Stored,
+};
+use super::state::NodeState;
+use super::topology::Topology;
+use crate::api::{Coverage, GroupKind, LabelSelector, Labels, Object, Store, Unreadable, kinds};
+
+/// Every kind that a prediction reads.
+pub const KINDS: [GroupKind; 19] = [
+    kinds::NODE,
+    kinds::POD,
+    kinds::NAMESPACE,
+    kinds::REPLICA_SET,
+    kinds::REPLICATION_CONTROLLER,
+    kinds::STATEFUL_SET,
+    kinds::JOB,
+    kinds::DAEMON_SET,
+    kinds::DEPLOYMENT,
+    kinds::DISRUPTION_BUDGET,
+    kinds::SERVICE,
+    kinds::RESOURCE_QUOTA,
+    kinds::LIMIT_RANGE,
+    kinds::PRIORITY_CLASS,
+    kinds::RUNTIME_CLASS,
+    kinds::PERSISTENT_VOLUME_CLAIM,
+    kinds::PERSISTENT_VOLUME,
+    kinds::STORAGE_CLASS,
+    kinds::CSI_NODE,
+];
+
+pub struct Cluster {
+    pub nodes: Vec<Node>,
+    /// Each node's taints and pods before anything is simulated.
+    pub initial: Vec<NodeState>,
+    pub pods: Vec<Stored>,
+    pub pod_index: PodIndex,
+    pub controllers: Vec<Controller>,
+    pub budgets: Selecting<Budget>,
+    pub services: Selecting<Service>,
+    pub quotas: Shelf<Quota>,
+    pub limit_ranges: Shelf<LimitRange>,
+    pub priority_classes: Shelf<PriorityClass>,
+    pub runtime_classes: Shelf<RuntimeClass>,
+    pub claims: Shelf<Claim>,
+    pub volumes: Shelf<PersistentVolume>,
+    pub storage_classes: Shelf<StorageClass>,
+    /// By node.
+    pub csi_nodes: Vec<Option<CsiNode>>,
+    /// The nodes that have each image, with its size there.
+    pub images: HashMap<String, Vec<(NodeId, i64)>>,
+    pub gaps: Gaps,
+    namespaces: Shelf<Namespace>,
+    topologies: HashMap<CompactString, OnceLock<Topology>>,
+}
+
+/// What the model could not see.
+#[derive(Debug, Default)]
+pub struct Gaps {
+    /// Kinds that the user may not list.
+    pub forbidden: BTreeSet<GroupKind>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+impl Gaps {
+    /// Whether an object of this kind may exist without the model knowing.
+    pub fn hide(&self, kind: &GroupKind) -> bool {
+        self.forbidden.contains(kind) || self.unreadable.iter().any(|own| own.key.kind == *kind)
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Namespace {
+    metadata: Header,
+}
+
+impl Cluster {
+    pub fn new(store: &Store) -> Self {
+        let forbidden =
+            KINDS.into_iter().filter(|kind| store.coverage(kind) == Coverage::Forbidden);
+        let mut gaps = Gaps { forbidden: forbidden.collect(), unreadable: Vec::new() };
+        let bad = &mut gaps.unreadable;
+        let mut nodes: Vec<Node> = store.decode(&kinds::NODE, bad);
+        let controllers = ControllerKind::ALL.into_iter().flat_map(|kind| {
+            store.decode_with(&kind.group_kind(), bad, |object| Controller::decode(kind, object))
+        });
+        let mut controllers: Vec<_> = controllers.collect();
+        controllers.sort_by(|a, b| controller_key(a).cmp(&controller_key(b)));
+        let mut csi_nodes: Vec<_> = nodes.iter().map(|_| None).collect();
+        for csi_node in store.decode::<CsiNode>(&kinds::CSI_NODE, bad) {
+            if let Some(node) = find_node(&nodes, &csi_node.metadata.name) {
+                csi_nodes[node.0] = Some(csi_node);
+            }
+        }
+        let mut cluster = Self {
+            pods: decode_pods(store.all(&kinds::POD), &nodes, bad),
+            pod_index: PodIndex::default(),
+            initial: nodes.iter().map(NodeState::of).collect(),
+            images: index_images(&mut nodes),
+            topologies: label_keys(&nodes),
+            budgets: Selecting::new(store.decode(&kinds::DISRUPTION_BUDGET, bad)),
+            services: Selecting::new(store.decode(&kinds::SERVICE, bad)),
+            quotas: Shelf::new(store, &kinds::RESOURCE_QUOTA, bad),
+            limit_ranges: Shelf::new(store, &kinds::LIMIT_RANGE, bad),
+            priority_classes: Shelf::new(store, &kinds::PRIORITY_CLASS, bad),
+            runtime_classes: Shelf::new(store, &kinds::RUNTIME_CLASS, bad),
+            claims: Shelf::new(store, &kinds::PERSISTENT_VOLUME_CLAIM, bad),
+            volumes: Shelf::new(store, &kinds::PERSISTENT_VOLUME, bad),
+            storage_classes: Shelf::new(store, &kinds::STORAGE_CLASS, bad),
+            namespaces: Shelf::new(store, &kinds::NAMESPACE, bad),
+            nodes,
+            controllers,
+            csi_nodes,
+            gaps,
+        };
+        cluster.link_pods();
+        cluster
+    }
+
+    /// Ties each pod to its controller and its node, and indexes it.
+    fn link_pods(&mut self) {
+        for at in 0..self.pods.len() {
+            let (pod, sibling) = (&self.pods[at].pod, &self.pods[at.saturating_sub(1)].pod);
+            let controller = match &pod.owner {
+                _ if at > 0
+                    && (&pod.owner, &pod.namespace) == (&sibling.owner, &sibling.namespace) =>
+                {
+                    sibling.controller
+                }
+                Some(owner) => self.resolve(&pod.namespace, owner),
+                None => None,
+            };
+            let Stored { pod, status, .. } = &mut self.pods[at];
+            pod.controller = controller;
+            self.pod_index.insert(PodId(at), pod);
+            match (status.node, status.occupies()) {
+                (_, Some(node)) => self.initial[node.0].load.add(PodId(at), pod),
+                (Some(node), None) => self.initial[node.0].finished.push(PodId(at)),
+                (None, None) => {}
+            }
+        }
+    }
+
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId)
+    }
+
+    pub fn find_node(&self, name: &str) -> Option<NodeId> {
+        find_node(&self.nodes, name)
+    }
+
+    pub fn find_pod(&self, namespace: &str, name: &str) -> Option<PodId> {
+        let is_it = |own: &Stored| own.pod.namespace == namespace && own.pod.name == name;
+        self.pods.iter().position(is_it).map(PodId)
+    }
+
+    pub fn find_controller(
+        &self,
+        kind: ControllerKind,
+        namespace: &str,
+        name: &str,
+    ) -> Option<ControllerId> {
+        let wanted = (kind, namespace, name);
+        self.controllers
+            .binary_search_by(|own| controller_key(own).cmp(&wanted))
+            .ok()
+            .map(ControllerId)
+    }
+
+    /// The controller that a reference points at, and not a later one of the same name.
+    pub fn resolve(&self, namespace: &str, owner: &Owner) -> Option<ControllerId> {
+        let id = self.find_controller(ControllerKind::of(owner)?, namespace, &owner.name)?;
+        let uid = &self[id].uid;
+        (uid.is_empty() || owner.uid.is_empty() || *uid == owner.uid).then_some(id)
+    }
+
+    /// Whether a missing controller of this kind may exist after all. A file with pods of a kind
+    /// of controller, and not one such controller, was saved without them.
+    pub fn may_hide(&self, kind: ControllerKind) -> bool {
+        let first = self.controllers.partition_point(|own| own.kind < kind);
+        self.gaps.hide(&kind.group_kind())
+            || self.controllers.get(first).is_none_or(|own| own.kind != kind)
+    }
+
+    pub fn namespace_labels(&self, namespace: &str) -> &Labels {
+        static NONE: LazyLock<Labels> = LazyLock::new(Labels::default);
+        self.namespaces.named(namespace).map_or(&NONE, |own| &own.metadata.labels)
+    }
+
+    pub fn topology(&self, key: &str) -> &Topology {
+        static ABSENT: Topology = Topology::absent();
+        let cell = self.topologies.get(key);
+        cell.map_or(&ABSENT, |cell| cell.get_or_init(|| Topology::new(key, &self.nodes)))
+    }
+}
+
+impl Index<NodeId> for Cluster {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0]
+    }
+}
+
+impl Index<ControllerId> for Cluster {
+    type Output = Controller;
+
+    fn index(&self, id: ControllerId) -> &Controller {
+        &self.controllers[id.0]
+    }
+}
+
+fn controller_key(controller: &Controller) -> (ControllerKind, &str, &str) {
+    (controller.kind, &controller.namespace, &controller.name)
+}
+
+fn find_node(nodes: &[Node], name: &str) -> Option<NodeId> {
+    nodes.binary_search_by(|node| node.name.as_str().cmp(name)).ok().map(NodeId)
+}
+
+fn decode_pods(objects: &[Object], nodes: &[Node], bad: &mut Vec<Unreadable>) -> Vec<Stored> {
+    const BATCH: usize = 1000;
+    let decode_batch = |batch: &[Object]| {
+        let (mut pods, mut bad) = (Vec::<Stored>::with_capacity(batch.len()), Vec::new());
+        for object in batch {
+            let previous = pods.last().map(|stored| &stored.pod);
+            match Pod::decode(object, previous, |name| find_node(nodes, name)) {
+                Ok(stored) => pods.push(stored),
+                Err(error) => bad.push(error),
+            }
+        }
+        (pods, bad)
+    };
+    let batches = if objects.len() <= BATCH {
+        vec![decode_batch(objects)]
+    } else {
+        objects.par_chunks(BATCH).map(decode_batch).collect()
+    };
+    let mut pods = Vec::with_capacity(objects.len());
+    for (decoded, errors) in batches {
+        pods.extend(decoded);
+        bad.extend(errors);
+    }
+    pods
+}
+
+fn index_images(nodes: &mut [Node]) -> HashMap<String, Vec<(NodeId, i64)>> {
+    let mut index: HashMap<_, Vec<(NodeId, i64)>> = HashMap::new();
+    for (at, node) in nodes.iter_mut().enumerate() {
+        for image in std::mem::take(&mut node.images) {
+            for name in image.names {
+                let holders = index.entry(name).or_default();
+                if holders.last().is_none_or(|(last, _)| last.0 != at) {
+                    holders.push((NodeId(at), image.size_bytes));
+                }
+            }
+        }
+    }
+    index
+}
+
+fn label_keys(nodes: &[Node]) -> HashMap<CompactString, OnceLock<Topology>> {
+    let keys: BTreeSet<_> = nodes.iter().flat_map(|node| node.labels.iter()).map(|l| l.0).collect();
+    keys.into_iter().map(|key| (key.into(), OnceLock::new())).collect()
+}
+
+/// The objects of one kind, by namespace and name.
+pub struct Shelf<T>(Vec<(CompactString, CompactString, T)>);
+
+impl<T: DeserializeOwned + Send> Shelf<T> {
+    fn new(store: &Store, kind: &GroupKind, bad: &mut Vec<Unreadable>) -> Self {
+        Self(store.decode_with(kind, bad, |object| {
+            Ok((
+                object.namespace().unwrap_or_default().into(),
+                object.name().into(),
+                object.decode()?,
+            ))
+        }))
+    }
+
+    pub fn get(&self, namespace: &str, name: &str) -> Option<&T> {
+        let at = self.0.binary_search_by(|own| (&*own.0, &*own.1).cmp(&(namespace, name)));
+        at.ok().map(|at| &self.0[at].2)
+    }
+
+    /// An object of a cluster-scoped kind.
+    pub fn named(&self, name: &str) -> Option<&T> {
+        self.get("", name)
+    }
+
+    pub fn within<'a>(&'a self, namespace: &str) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        let start = self.0.partition_point(|own| own.0.as_str() < namespace);
+        let end = self.0.partition_point(|own| own.0.as_str() <= namespace);
+        self.0[start..end].iter().map(|own| &own.2)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().map(|own| &own.2)
+    }
+}
+
+/// An object that picks pods of its own namespace.
+pub trait Selects {
+    fn header(&self) -> &Header;
+    fn selector(&self) -> Option<&LabelSelector>;
+}
+
+impl Selects for Budget {
+    fn header(&self) -> &Header {
+        &self.metadata
+    }
+
+    fn selector(&self) -> Option<&LabelSelector> {
+        self.spec.selector.as_ref()
+    }
+}
+
+impl Selects for Service {
+    fn header(&self) -> &Header {
+        &self.metadata
+    }
+
+    fn selector(&self) -> Option<&LabelSelector> {
+        self.selector.as_ref()
+    }
+}
+
+/// Objects that pick pods, to be found from the pod.
+pub struct Selecting<T> {
+    pub all: Vec<T>,
+    index: SelectorIndex<usize>,
+}
+
+impl<T: Selects> Selecting<T> {
+    fn new(all: Vec<T>) -> Self {
+        let mut index = SelectorIndex::default();
+        for (at, item) in all.iter().enumerate() {
+            if let Some(selector) = item.selector() {
+                index.insert(Some(&item.header().namespace), selector, at);
+            }
+        }
+        Self { all, index }
+    }
+
+    /// Those that pick `pod`, in name order.
+    pub fn of(&self, pod: &Pod) -> Vec<&T> {
+        let candidates = self.index.candidates(&pod.namespace, &pod.labels).map(|at| &self.all[at]);
+        let picks = |item: &&T| {
+            item.header().namespace == pod.namespace
+                && item.selector().is_some_and(|selector| selector.matches(&pod.labels))
+        };
+        candidates.filter(picks).collect()
+    }
+}

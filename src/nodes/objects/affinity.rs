@@ -1,0 +1,176 @@
+//! The rules by which a pod asks for nodes and for neighbours, and how they match.
+
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{Node, Pod};
+use crate::api::{LabelSelector, Labels, Requirement};
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Affinity {
+    pub node_affinity: NodeAffinity,
+    pub pod_affinity: PodAffinity,
+    pub pod_anti_affinity: PodAffinity,
+}
+
+impl Affinity {
+    /// Every term about other pods: required or preferred, for or against.
+    pub fn pod_terms(&self) -> impl Iterator<Item = &PodTerm> {
+        [&self.pod_affinity, &self.pod_anti_affinity].into_iter().flat_map(|side| {
+            side.required.iter().chain(side.preferred.iter().map(|weighted| &weighted.term))
+        })
+    }
+
+    pub fn pod_terms_mut(&mut self) -> impl Iterator<Item = &mut PodTerm> {
+        [&mut self.pod_affinity, &mut self.pod_anti_affinity].into_iter().flat_map(|side| {
+            side.required.iter_mut().chain(side.preferred.iter_mut().map(|own| &mut own.term))
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct NodeAffinity {
+    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+    pub required: Option<NodeSelector>,
+    #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+    pub preferred: Vec<PreferredNodes>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct PreferredNodes {
+    pub weight: i32,
+    pub preference: NodeTerm,
+}
+
+/// One of its terms must hold.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct NodeSelector {
+    #[serde(rename = "nodeSelectorTerms")]
+    pub terms: Vec<NodeTerm>,
+}
+
+impl NodeSelector {
+    pub fn matches(&self, node: &Node) -> bool {
+        self.terms.iter().any(|term| term.matches(node))
+    }
+}
+
+impl fmt::Display for NodeSelector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spell =
+            |term: &NodeTerm| term.match_expressions.iter().chain(&term.match_fields).join(",");
+        self.terms.iter().map(spell).format(" or ").fmt(f)
+    }
+}
+
+/// All of its parts must hold, but an empty one matches nothing.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NodeTerm {
+    pub match_expressions: Vec<Requirement>,
+    /// The only field that the server allows here is the node's name.
+    pub match_fields: Vec<Requirement>,
+}
+
+impl NodeTerm {
+    pub fn matches(&self, node: &Node) -> bool {
+        !(self.match_expressions.is_empty() && self.match_fields.is_empty())
+            && self.match_expressions.iter().all(|part| part.accepts(node.labels.get(&part.key)))
+            && self.match_fields.iter().all(|part| part.accepts(Some(&node.name)))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct PodAffinity {
+    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+    pub required: Vec<PodTerm>,
+    #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+    pub preferred: Vec<PreferredPods>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct PreferredPods {
+    pub weight: i32,
+    #[serde(rename = "podAffinityTerm")]
+    pub term: PodTerm,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodTerm {
+    pub label_selector: Option<LabelSelector>,
+    pub namespaces: Vec<String>,
+    pub namespace_selector: Option<LabelSelector>,
+    pub topology_key: String,
+    pub match_label_keys: Vec<String>,
+    pub mismatch_label_keys: Vec<String>,
+}
+
+impl PodTerm {
+    pub fn crosses_namespaces(&self) -> bool {
+        !self.namespaces.is_empty() || self.namespace_selector.is_some()
+    }
+
+    /// Whether this term of `holder` is about `pod`, whose namespace has `namespace_labels`.
+    pub fn selects(&self, holder: &Pod, pod: &Pod, namespace_labels: &Labels) -> bool {
+        let in_scope = if self.crosses_namespaces() {
+            self.namespaces.iter().any(|name| *name == pod.namespace)
+                || self.namespace_selector.as_ref().is_some_and(|own| own.matches(namespace_labels))
+        } else {
+            holder.namespace == pod.namespace
+        };
+        in_scope && self.label_selector.as_ref().is_some_and(|own| own.matches(&pod.labels))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+pub enum WhenUnsatisfiable {
+    #[default]
+    DoNotSchedule,
+    ScheduleAnyway,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+pub enum Inclusion {
+    Honor,
+    Ignore,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SpreadConstraint {
+    pub max_skew: i32,
+    pub topology_key: String,
+    pub when_unsatisfiable: WhenUnsatisfiable,
+    pub label_selector: Option<LabelSelector>,
+    pub min_domains: Option<usize>,
+    pub node_affinity_policy: Option<Inclusion>,
+    pub node_taints_policy: Option<Inclusion>,
+    pub match_label_keys: Vec<String>,
+}
+
+impl SpreadConstraint {
+    pub fn is_hard(&self) -> bool {
+        self.when_unsatisfiable == WhenUnsatisfiable::DoNotSchedule
+    }
+
+    pub fn honours_node_affinity(&self) -> bool {
+        self.node_affinity_policy != Some(Inclusion::Ignore)
+    }
+
+    pub fn honours_taints(&self) -> bool {
+        self.node_taints_policy == Some(Inclusion::Honor)
+    }
+
+    pub fn selects(&self, pod: &Pod) -> bool {
+        self.label_selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels))
+    }
+}

@@ -1,0 +1,168 @@
+//! The default scheduler of Kubernetes 1.34: filter, then score, or else preempt.
+
+mod cause;
+mod filter;
+mod plugins;
+mod preemption;
+mod queue;
+mod rejection;
+mod score;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+pub use cause::Cause;
+pub use filter::{Filters, Survey};
+pub use plugins::volume_binding;
+pub use preemption::Search;
+pub use queue::{Event, Queue};
+pub use rejection::Plugin;
+pub use score::{Ranking, Scores};
+
+use super::objects::{NodeId, PodId, PreemptionPolicy};
+use super::state::{PodRef, State};
+use volume_binding::BadClaim;
+
+/// How many nodes' scores are kept for a report.
+const SCORES_KEPT: usize = 10;
+
+pub enum Decision {
+    Bind(Choice),
+    Unschedulable(Unfit),
+}
+
+/// A node for a pod, and how it came to be chosen.
+#[derive(Debug, Clone)]
+pub struct Choice {
+    pub node: NodeId,
+    /// The pods that must be deleted first, by namespace and name.
+    pub victims: Vec<PodId>,
+    /// Nodes that were just as good.
+    pub tied_with: Vec<NodeId>,
+    /// The real scheduler would have looked at only some of the nodes.
+    pub sampled: bool,
+    /// Few nodes fitted, and others were ruled out by their pods: the order of arrival may matter.
+    pub tight: bool,
+    /// Of the best nodes; empty if there was no choice.
+    pub scores: Vec<(NodeId, Scores)>,
+}
+
+impl Choice {
+    pub fn only(node: NodeId) -> Self {
+        let (victims, tied_with, scores) = Default::default();
+        Self { node, victims, tied_with, sampled: false, tight: false, scores }
+    }
+}
+
+/// Why no node takes a pod.
+#[derive(Debug, Clone)]
+pub struct Unfit {
+    /// The scheduler's own words.
+    pub message: String,
+    pub causes: Vec<Cause>,
+    /// The plugins that rejected it anywhere, which decide what wakes it.
+    pub plugins: BTreeSet<Plugin>,
+}
+
+impl Unfit {
+    /// A pod that is turned down before any node is tried.
+    pub fn outright(state: &State, problem: &BadClaim) -> Self {
+        let nodes = state.cluster.nodes.len();
+        Self {
+            message: format!("0/{nodes} nodes are available: {problem}. not found"),
+            causes: vec![Cause::of_claim(state, problem)],
+            plugins: BTreeSet::new(),
+        }
+    }
+
+    /// `search` is the fruitless one for victims, if the pod may preempt.
+    pub fn new(state: &State, pod: PodRef, survey: &Survey, search: Option<&Search>) -> Self {
+        let nodes = state.cluster.nodes.len();
+        let groups = survey.grouped();
+        let reasons = groups.iter().flat_map(|(rejection, nodes)| {
+            rejection.reasons().into_iter().map(|reason| (reason, nodes.len()))
+        });
+        let preemption = match search {
+            Some(search) => summary(nodes, search.reasons()),
+            None => "not eligible due to preemptionPolicy=Never.".to_owned(),
+        };
+        let filters = summary(nodes, reasons);
+        Self {
+            message: format!("{filters} no new claims to deallocate, preemption: {preemption}"),
+            causes: Cause::list(state, pod, &groups),
+            plugins: survey.plugins(),
+        }
+    }
+}
+
+/// Finds a node for a pod that has none, without changing anything.
+pub fn schedule(state: &State, id: PodId, allow_preemption: bool) -> Decision {
+    let pod = state.pod(id);
+    let mut filters = match Filters::new(state, pod) {
+        Ok(filters) => filters,
+        Err(problem) => return Decision::Unschedulable(Unfit::outright(state, &problem)),
+    };
+    let survey = filters.survey();
+    if let Some(choice) = choose(state, pod, &survey) {
+        return Decision::Bind(choice);
+    }
+    let may_preempt = allow_preemption && pod.spec().preemption_policy != PreemptionPolicy::Never;
+    let search = may_preempt.then(|| Search::run(&mut filters, &survey));
+    match search.as_ref().and_then(Search::choice) {
+        Some(choice) => Decision::Bind(choice),
+        None => Decision::Unschedulable(Unfit::new(state, pod, &survey, search.as_ref())),
+    }
+}
+
+fn choose(state: &State, pod: PodRef, survey: &Survey) -> Option<Choice> {
+    let passing = &survey.passing;
+    let nominated = passing.iter().find(|node| state.nominated_to(node.id).contains(&pod.id));
+    let tight = passing.len() <= SCORES_KEPT && survey.rejected.iter().any(|own| !own.1.is_hard());
+    if let Some(node) = nominated.or(passing.iter().exactly_one().ok()) {
+        return Some(Choice { tight, ..Choice::only(node.id) });
+    }
+    passing.first()?;
+    let ranking = Ranking::new(state, pod, passing);
+    let mut winners = ranking.winners();
+    Some(Choice {
+        node: winners.next()?,
+        victims: Vec::new(),
+        tied_with: winners.take(SCORES_KEPT).collect(),
+        sampled: passing.len() > nodes_to_score(state.cluster.nodes.len()),
+        tight,
+        scores: ranking.best(SCORES_KEPT),
+    })
+}
+
+/// The real scheduler stops searching once it has this many passing nodes.
+fn nodes_to_score(nodes: usize) -> usize {
+    let percent = 50usize.saturating_sub(nodes / 125).max(5);
+    (nodes.saturating_mul(percent) / 100).max(100)
+}
+
+fn summary(nodes: usize, reasons: impl Iterator<Item = (String, usize)>) -> String {
+    let mut counts = BTreeMap::<String, usize>::new();
+    reasons.for_each(|(reason, number)| *counts.entry(reason).or_default() += number);
+    let entries = counts.iter().filter(|own| *own.1 > 0).map(|(reason, n)| format!("{n} {reason}"));
+    format!("0/{nodes} nodes are available: {}.", entries.sorted().join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_share_of_nodes_searched_shrinks_as_the_cluster_grows() {
+        assert_eq!([50, 200, 1000, 5000, 9000].map(nodes_to_score), [100, 100, 420, 500, 450]);
+    }
+
+    #[test]
+    fn a_summary_sorts_its_entries_as_text() {
+        let reasons = [("b", 2), ("a", 10), ("Too many pods", 2), ("none", 0)];
+        assert_eq!(
+            summary(14, reasons.into_iter().map(|(reason, n)| (reason.to_owned(), n))),
+            "0/14 nodes are available: 10 a, 2 Too many pods, 2 b."
+        );
+    }
+}

@@ -1,0 +1,87 @@
+//! `kubectl cordon`, `drain` and `uncordon`.
+
+use super::{Exit, Fate, Simulation};
+use crate::api::LabelSelector;
+use crate::nodes::budget;
+use crate::nodes::drain_rules::{self, Stay};
+use crate::nodes::objects::{NodeId, PodId};
+use crate::nodes::scheduler::Event;
+
+/// Which pods a drain removes, and how.
+#[derive(Debug, Clone, Copy)]
+pub struct Eviction<'a> {
+    pub pod_selector: &'a LabelSelector,
+    /// Seconds since the epoch.
+    pub skip_deleted_before: Option<i64>,
+    /// Pods are deleted, and no budget is asked.
+    pub disabled: bool,
+    /// Take the pods last to first, to see how much hangs on the order.
+    pub reversed: bool,
+}
+
+impl Simulation<'_> {
+    /// Cordons the nodes, and lists their pods as staying.
+    pub fn cordon(&mut self, nodes: &[NodeId]) {
+        for &node in nodes {
+            if self.state.cordon(node) {
+                self.waiting.notify(&self.state, Event::Cordoned(node));
+            }
+        }
+        self.settle();
+        self.list_pods(nodes, Stay::OnlyCordoned);
+    }
+
+    pub fn uncordon(&mut self, node: NodeId) {
+        self.state.uncordon(node);
+        self.waiting.notify(&self.state, Event::Uncordoned);
+        self.settle();
+    }
+
+    pub(super) fn list_pods(&mut self, nodes: &[NodeId], why: Stay) {
+        for pod in nodes.iter().flat_map(|&node| self.state.listed_on(node)) {
+            self.ledger.listed.push(pod.id);
+            self.ledger.set(pod.id, Fate::Stays(why));
+        }
+    }
+
+    pub fn drain(&mut self, nodes: &[NodeId], eviction: Eviction) {
+        self.cordon(nodes);
+        let mut doomed = self.ledger.listed.clone();
+        doomed.retain(|&pod| self.must_go(pod, eviction));
+        if eviction.reversed {
+            doomed.reverse();
+        }
+        // Those that are refused get one more chance, after all the others.
+        for _ in 0..2 {
+            doomed.retain(|&pod| !self.evict(pod, eviction));
+        }
+    }
+
+    fn must_go(&mut self, id: PodId, eviction: Eviction) -> bool {
+        let pod = self.state.pod(id);
+        let stays = if eviction.pod_selector.matches(&pod.labels) {
+            let ruling =
+                drain_rules::rule_on(self.state.cluster, pod, eviction.skip_deleted_before);
+            self.ledger.flags.extend(ruling.needs.into_iter().map(|flag| (flag, id)));
+            ruling.stays
+        } else {
+            Some(Stay::NotSelected)
+        };
+        stays.inspect(|&why| self.ledger.set(id, Fate::Stays(why))).is_none()
+    }
+
+    /// Says whether the pod is gone.
+    fn evict(&mut self, id: PodId, eviction: Eviction) -> bool {
+        let pod = self.state.pod(id);
+        if eviction.disabled || pod.status.gone {
+            self.remove(id, Exit::Deleted);
+        } else if let Err(refusal) = budget::ask_to_evict(&self.state, pod) {
+            self.ledger.set(id, Fate::Blocked(refusal));
+            return false;
+        } else {
+            self.remove(id, Exit::Disrupted);
+        }
+        self.settle();
+        true
+    }
+}

@@ -1,0 +1,299 @@
+//! A cluster at one moment of a simulation. It copies a node only when that node changes.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use super::cluster::{Cluster, Selects};
+use super::index::PodIndex;
+use super::objects::{
+    Claim, ControllerId, HostPort, Node, NodeId, PersistentVolume, Phase, Pod, PodId, Status,
+};
+use super::resources::Resources;
+use crate::api::{Effect, LabelSelector, Taint};
+
+pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
+pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
+pub const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
+
+/// The pods on a node, and their sums.
+#[derive(Debug, Clone, Default)]
+pub struct Load {
+    /// With their priorities, lowest first.
+    pods: Vec<(i32, PodId)>,
+    pub requested: Resources,
+    pub padded: Resources,
+    pub ports: Vec<(PodId, HostPort)>,
+    /// A pod for each of its claims and disks.
+    pub attachments: Vec<PodId>,
+}
+
+impl Load {
+    pub fn add(&mut self, id: PodId, pod: &Pod) {
+        let entry = (pod.priority(), id);
+        self.pods.insert(self.pods.partition_point(|own| *own < entry), entry);
+        self.requested.add(&pod.demand().requests);
+        self.padded.add(&pod.demand().padded);
+        self.ports.extend(pod.demand().ports.iter().map(|port| (id, port.clone())));
+        self.attachments.extend(pod.spec().volumes.iter().filter(|v| v.is_attached()).map(|_| id));
+    }
+
+    pub fn remove(&mut self, id: PodId, pod: &Pod) {
+        self.pods.retain(|(_, own)| *own != id);
+        self.requested.subtract(&pod.demand().requests);
+        self.padded.subtract(&pod.demand().padded);
+        self.ports.retain(|(own, _)| *own != id);
+        self.attachments.retain(|own| *own != id);
+    }
+
+    pub fn pod_count(&self) -> usize {
+        self.pods.len()
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = PodId> {
+        self.pods.iter().map(|&(_, id)| id)
+    }
+
+    pub fn pods_below(&self, priority: i32) -> impl Iterator<Item = PodId> {
+        self.pods.iter().take_while(move |(own, _)| *own < priority).map(|&(_, id)| id)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct NodeState {
+    pub unschedulable: bool,
+    pub taints: Vec<Taint>,
+    pub load: Load,
+    /// Pods that take no room, but that a drain still removes.
+    pub finished: Vec<PodId>,
+}
+
+impl NodeState {
+    pub fn of(node: &Node) -> Self {
+        let (load, finished) = Default::default();
+        Self { unschedulable: node.unschedulable, taints: node.taints.clone(), load, finished }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct NodeRef<'a> {
+    pub id: NodeId,
+    node: &'a Node,
+    pub now: &'a NodeState,
+}
+
+impl Deref for NodeRef<'_> {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        self.node
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct PodRef<'a> {
+    pub id: PodId,
+    pub pod: &'a Pod,
+    pub status: &'a Status,
+}
+
+impl Deref for PodRef<'_> {
+    type Target = Pod;
+
+    fn deref(&self) -> &Pod {
+        self.pod
+    }
+}
+
+#[derive(Clone)]
+pub struct State<'c> {
+    pub cluster: &'c Cluster,
+    nodes: Vec<Cow<'c, NodeState>>,
+    statuses: Vec<Status>,
+    created: Vec<Pod>,
+    created_index: PodIndex,
+    /// Unscheduled pods that hold room on a node, by node.
+    nominated: HashMap<NodeId, Vec<PodId>>,
+    /// Claims that the simulation has bound.
+    bound: Vec<(&'c Claim, &'c PersistentVolume)>,
+    /// The start time of the pod that started last.
+    clock: i64,
+}
+
+impl<'c> State<'c> {
+    pub fn new(cluster: &'c Cluster) -> Self {
+        let mut nominated: HashMap<_, Vec<_>> = HashMap::new();
+        for (at, stored) in cluster.pods.iter().enumerate() {
+            if let Some(node) = stored.nominated.filter(|_| stored.status.is_active()) {
+                nominated.entry(node).or_default().push(PodId(at));
+            }
+        }
+        let statuses: Vec<_> = cluster.pods.iter().map(|stored| stored.status).collect();
+        Self {
+            cluster,
+            nodes: cluster.initial.iter().map(Cow::Borrowed).collect(),
+            clock: statuses.iter().filter_map(|status| status.started).max().unwrap_or(0),
+            statuses,
+            created: Vec::new(),
+            created_index: PodIndex::default(),
+            nominated,
+            bound: Vec::new(),
+        }
+    }
+
+    pub fn node(&self, id: NodeId) -> NodeRef<'_> {
+        NodeRef { id, node: &self.cluster[id], now: &self.nodes[id.0] }
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = NodeRef<'_>> {
+        self.cluster.node_ids().map(|id| self.node(id))
+    }
+
+    /// Any pod that ever existed.
+    pub fn pod(&self, id: PodId) -> PodRef<'_> {
+        let stored = &self.cluster.pods;
+        let pod =
+            stored.get(id.0).map_or_else(|| &self.created[id.0 - stored.len()], |own| &own.pod);
+        PodRef { id, pod, status: &self.statuses[id.0] }
+    }
+
+    fn present(&self, ids: impl Iterator<Item = PodId>) -> impl Iterator<Item = PodRef<'_>> {
+        ids.map(|id| self.pod(id)).filter(|pod| !pod.status.gone)
+    }
+
+    fn indexes(&self) -> impl Iterator<Item = &PodIndex> {
+        [&self.cluster.pod_index, &self.created_index].into_iter()
+    }
+
+    /// The pods that a selector matches, in one namespace or in all.
+    pub fn matching<'a>(
+        &'a self,
+        namespace: Option<&str>,
+        selector: &LabelSelector,
+    ) -> impl Iterator<Item = PodRef<'a>> {
+        let ids = self.indexes().flat_map(move |index| index.candidates(namespace, selector));
+        self.present(ids.copied()).filter(move |pod| {
+            namespace.is_none_or(|name| pod.namespace == name) && selector.matches(&pod.labels)
+        })
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Vec<PodRef<'_>> {
+        self.matching(Some(namespace), &LabelSelector::default()).collect()
+    }
+
+    /// The pods that a budget or a Service picks.
+    pub fn selected_by(&self, picker: &impl Selects) -> impl Iterator<Item = PodRef<'_>> {
+        let namespace = picker.header().namespace.as_str();
+        picker.selector().into_iter().flat_map(move |own| self.matching(Some(namespace), own))
+    }
+
+    pub fn controlled_by(&self, controller: ControllerId) -> impl Iterator<Item = PodRef<'_>> {
+        self.present(self.indexes().flat_map(move |index| index.controlled_by(controller)).copied())
+    }
+
+    /// The pods that may have an affinity or anti-affinity term about `pod`.
+    pub fn with_terms_about(&self, pod: &Pod) -> impl Iterator<Item = PodRef<'_>> {
+        self.present(self.indexes().flat_map(|index| index.with_terms_about(pod)))
+    }
+
+    /// Every pod that names the node, finished or not, by namespace and name.
+    pub fn listed_on(&self, node: NodeId) -> Vec<PodRef<'_>> {
+        let now = &self.nodes[node.0];
+        let ids = now.load.pods().chain(now.finished.iter().copied());
+        let mut pods: Vec<_> = self.present(ids).collect();
+        pods.sort_by_key(|own| (&own.pod.namespace, &own.pod.name));
+        pods
+    }
+
+    pub fn nominated_to(&self, node: NodeId) -> &[PodId] {
+        self.nominated.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    /// The volume of a claim that is bound, in the snapshot or since.
+    pub fn volume_of(&self, claim: &Claim) -> Option<&'c PersistentVolume> {
+        let since =
+            || self.bound.iter().find(|(own, _)| std::ptr::eq(*own, claim)).map(|own| own.1);
+        self.cluster.volumes.named(&claim.spec.volume_name).or_else(since)
+    }
+
+    pub fn is_taken(&self, volume: &PersistentVolume) -> bool {
+        self.bound.iter().any(|(_, own)| std::ptr::eq(*own, volume))
+    }
+
+    pub fn bind_claim(&mut self, claim: &'c Claim, volume: &'c PersistentVolume) {
+        self.bound.push((claim, volume));
+    }
+
+    pub fn create(&mut self, pod: Pod) -> PodId {
+        let id = PodId(self.statuses.len());
+        self.created_index.insert(id, &pod);
+        self.created.push(pod);
+        self.statuses.push(Status::default());
+        id
+    }
+
+    /// Puts a pod on a node, where it starts later than every pod before it.
+    pub fn bind(&mut self, id: PodId, node: NodeId, becomes_ready: bool) {
+        let pod = self.pod(id).pod.clone();
+        self.nodes[node.0].to_mut().load.add(id, &pod);
+        self.withdraw_nomination(id);
+        self.clock = self.clock.saturating_add(1);
+        self.statuses[id.0] = Status {
+            node: Some(node),
+            started: Some(self.clock),
+            phase: if becomes_ready { Phase::Running } else { Phase::Pending },
+            scheduled: true,
+            ready: becomes_ready,
+            has_ip: becomes_ready,
+            ..Status::default()
+        };
+    }
+
+    pub fn delete(&mut self, id: PodId) {
+        if let Some(node) = self.statuses[id.0].occupies() {
+            let pod = self.pod(id).pod.clone();
+            self.nodes[node.0].to_mut().load.remove(id, &pod);
+        }
+        self.withdraw_nomination(id);
+        self.statuses[id.0].gone = true;
+    }
+
+    fn withdraw_nomination(&mut self, id: PodId) {
+        let node = self.cluster.pods.get(id.0).and_then(|stored| stored.nominated);
+        if let Some(holders) = node.and_then(|node| self.nominated.get_mut(&node)) {
+            holders.retain(|own| *own != id);
+        }
+    }
+
+    /// Marks a pod as deleted on a node whose kubelet is not there to remove it.
+    pub fn terminate(&mut self, id: PodId) {
+        self.statuses[id.0].terminating = true;
+    }
+
+    pub fn lose_contact(&mut self, id: PodId) {
+        let status = &mut self.statuses[id.0];
+        (status.ready, status.unreachable) = (false, true);
+    }
+
+    /// Says whether the taint is new.
+    pub fn taint(&mut self, node: NodeId, key: &str, effect: Effect) -> bool {
+        let taints = &mut self.nodes[node.0].to_mut().taints;
+        let is_new = !taints.iter().any(|own| own.key == key && own.effect == effect);
+        if is_new {
+            taints.push(Taint::new(key, effect));
+        }
+        is_new
+    }
+
+    /// Says whether that added the taint.
+    pub fn cordon(&mut self, node: NodeId) -> bool {
+        self.nodes[node.0].to_mut().unschedulable = true;
+        self.taint(node, CORDON_TAINT, Effect::NoSchedule)
+    }
+
+    pub fn uncordon(&mut self, node: NodeId) {
+        let now = self.nodes[node.0].to_mut();
+        now.unschedulable = false;
+        now.taints.retain(|taint| taint.key != CORDON_TAINT);
+    }
+}

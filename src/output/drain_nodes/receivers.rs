@@ -1,0 +1,68 @@
+//! Bars of what each receiving node's pods request, before and after.
+
+use itertools::Itertools;
+
+use super::{MOST_SHOWN, show_cut};
+use crate::nodes::{Receiver, Requested};
+use crate::output::{Paint, Screen, Table, Text, Tone, text};
+
+const BAR_WIDTH: i64 = 12;
+const NEARLY_FULL: i64 = 90;
+
+/// In a long list, the fullest nodes are the ones shown.
+pub fn show(screen: &mut Screen, receivers: &[Receiver]) {
+    if receivers.is_empty() {
+        return;
+    }
+    screen.heading("Requests on the receiving nodes");
+    let fullness = |own: &&Receiver| percentages(own.cpu)[1].max(percentages(own.memory)[1]);
+    let shown =
+        receivers.iter().k_largest_by_key(MOST_SHOWN, fullness).sorted_by_key(|own| &own.name);
+    let mut table = Table::new(["NODE", "PODS", "CPU", "MEMORY"]);
+    for own in shown {
+        table.row([
+            own.name.plain(),
+            format!("+{}", own.arrivals).plain(),
+            bar(own.cpu),
+            bar(own.memory),
+        ]);
+    }
+    screen.table(2, table);
+    show_cut(screen, receivers.len(), "node");
+}
+
+fn percentages(own: Requested) -> [i64; 2] {
+    [own.before, own.after]
+        .map(|used| used.saturating_mul(100).checked_div(own.allocatable).unwrap_or(0))
+}
+
+/// `████▓▓░░░░░░  33% → 50%`: what stays, what arrives, and what is free.
+fn bar(requested: Requested) -> Text {
+    let [before, after] = percentages(requested);
+    let cells = |percent: i64| (percent.clamp(0, 100) * BAR_WIDTH + 50) / 100;
+    let run = |cell: &str, length: i64| cell.repeat(usize::try_from(length).unwrap_or(0));
+    let (kept, used) = (cells(before.min(after)), cells(after));
+    let tone = if after >= NEARLY_FULL { Tone::Caution } else { Tone::Busy };
+    text![
+        run("█", kept),
+        run("▓", used - kept).toned(tone),
+        run("░", BAR_WIDTH - used).muted(),
+        format!(" {before:>3}% → {after:>3}%")
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bar_keeps_its_width_whether_requests_grow_shrink_or_overflow() {
+        let drawn = |before, after, allocatable| {
+            bar(Requested { before, after, allocatable }).render(false)
+        };
+        assert_eq!(drawn(1, 3, 4), "███▓▓▓▓▓▓░░░  25% →  75%");
+        assert_eq!(drawn(3, 2, 4), "██████░░░░░░  75% →  50%");
+        assert_eq!(drawn(4, 8, 4), "████████████ 100% → 200%");
+        assert_eq!(drawn(1, 2, 0), "░░░░░░░░░░░░   0% →   0%");
+    }
+}

@@ -1,0 +1,103 @@
+//! Several nodes taken one at a time: a row for each.
+
+use super::{in_member, pods, predicate, show_problems, tone};
+use crate::nodes::{NodeDrainReport, NodeMode, NodeStep, NodeVerdict, PodOutcome};
+use crate::output::{Paint, Screen, Table, Text, text};
+use crate::words;
+
+pub fn each(screen: &mut Screen, report: &NodeDrainReport) {
+    let safe = report.steps.iter().filter(|own| own.verdict <= NodeVerdict::SafeWithFlags).count();
+    let verb = match report.mode {
+        NodeMode::Drain => "drain",
+        NodeMode::Cordon => "cordon",
+        NodeMode::Failure => "lose",
+    };
+    let (total, is) =
+        (words::count(report.steps.len(), "node"), if safe == 1 { "is" } else { "are" });
+    let summary =
+        format!("{safe} of {total}{} {is} safe to {verb} now, each alone.", in_member(report));
+    screen.summary(summary.strong());
+    show_table(screen, &report.steps);
+    if !report.required_flags.is_empty() {
+        screen.gap();
+        screen.line(format!(
+            "kubectl drain needs {} on one or more of them.",
+            report.required_flags.join(" ")
+        ));
+    }
+    if safe < report.steps.len() {
+        screen.gap();
+        screen.line(
+            "Name one node, without --each, to see all its problems and their fixes.".muted(),
+        );
+    }
+}
+
+pub fn rolling(screen: &mut Screen, report: &NodeDrainReport) {
+    let subject = format!(
+        "A rolling drain of {}{} ",
+        words::count(report.nodes.len(), "node"),
+        in_member(report)
+    );
+    let broken = report.steps.iter().find(|own| Some(&own.node) == report.first_break.as_ref());
+    screen.summary(match broken {
+        Some(step) => text![
+            subject.strong(),
+            format!("breaks at {}", step.node).bad(),
+            ": it ",
+            predicate(step.verdict, &[]),
+            "."
+        ],
+        None => text![subject.strong(), predicate(report.verdict, &report.missing_flags), "."],
+    });
+    show_table(screen, &report.steps);
+    if let Some(rest) = report.nodes.get(report.steps.len()..).filter(|rest| !rest.is_empty()) {
+        screen.gap();
+        screen.line(format!("Never reached: {}.", words::and(rest)));
+    }
+    let Some(step) = broken else { return show_problems(screen, "Problems", &report.findings) };
+    let [own, displaced] = step.rows.clone();
+    show_problems(screen, &format!("Problems at {}", step.node), &step.findings);
+    pods::show(screen, &format!("Pods on {} by then", step.node), &report.pods[own], report);
+    pods::show(screen, "Preempted to make room", &report.displaced[displaced], report);
+}
+
+fn show_table(screen: &mut Screen, steps: &[NodeStep]) {
+    let mut table = Table::new(["NODE", "VERDICT", "PODS", "MOVE", "BECAUSE OF"]);
+    for step in steps {
+        let moved = step.outcomes.get(&PodOutcome::Rescheduled).unwrap_or(&0);
+        let pods = step.outcomes.values().sum::<usize>();
+        table.row([
+            step.node.plain(),
+            label(step.verdict),
+            pods.plain(),
+            moved.plain(),
+            because(step),
+        ]);
+    }
+    screen.gap();
+    screen.table(0, table);
+}
+
+fn label(verdict: NodeVerdict) -> Text {
+    let label = match verdict {
+        NodeVerdict::Safe => "safe",
+        NodeVerdict::SafeWithFlags => "safe with flags",
+        NodeVerdict::AtRisk => "risky",
+        NodeVerdict::Unknown => "unknown",
+        NodeVerdict::Degraded => "leaves pods down",
+        NodeVerdict::Outage => "outage",
+        NodeVerdict::WillNotFinish => "will not finish",
+    };
+    label.toned(tone(verdict))
+}
+
+/// The finding behind the verdict, short enough for a row.
+fn because(step: &NodeStep) -> Text {
+    let is_reason = |subject, message| step.reason == Some(format!("{subject}: {message}"));
+    match step.findings.iter().find(|own| is_reason(&own.subject, &own.message)) {
+        Some(finding) => text![&finding.subject, format!(" ({})", finding.code).muted()],
+        None if step.verdict == NodeVerdict::SafeWithFlags => step.required_flags.join(" ").plain(),
+        None => "<none>".muted(),
+    }
+}
