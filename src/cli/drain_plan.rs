@@ -53,7 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         }
         drain_nodes::run(&names, args.nodes, &args.output, context)
     } else if all_are(&["cluster", "clusters"]) && !names.is_empty() {
-        if args.nodes.selects_nodes() {
+        if args.nodes.is_used() {
             return misplaced("nodes", "cluster");
         }
         drain_clusters::run(&names, args.clusters, &args.output, context)

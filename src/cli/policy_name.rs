@@ -8,6 +8,7 @@ use crate::api::karmada::{Policy, PolicyRef};
 use crate::api::{Object, kinds};
 use crate::error::Problem;
 use crate::source::Need;
+use crate::words;
 
 const NAMESPACED: [&str; 3] = ["pp", "propagationpolicy", "propagationpolicies"];
 const CLUSTER_SCOPED: [&str; 3] = ["cpp", "clusterpropagationpolicy", "clusterpropagationpolicies"];
@@ -24,7 +25,8 @@ impl Reference {
             let problem = Problem::new(format!("\"{self}\" is not a policy"))
                 .hint("name a policy as NAME, pp/NAME or cpp/NAME")
                 .hint(format!(
-                    "to see which policy holds a resource: kubectl propagate explain {self}"
+                    "to see which policy holds a resource: {}",
+                    words::plugin_command(["explain", &self.to_string()])
                 ));
             return Err(problem.into());
         }

@@ -9,6 +9,7 @@ use super::Context;
 use crate::api::{Coverage, Object, ObjectKey};
 use crate::error::Problem;
 use crate::source::{Need, Source};
+use crate::words;
 
 /// `TYPE/NAME`, or a bare `NAME` whose type the command decides.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -83,7 +84,8 @@ pub fn not_found(source: &Source, key: &ObjectKey) -> Problem {
     let known = known.all(kind);
     match known.iter().find(|object| object.name() == name).and_then(Object::namespace) {
         Some(other) => {
-            problem.hint(format!("there is one in namespace \"{other}\": add -n {other}"))
+            let flag = words::command(["-n", other]);
+            problem.hint(format!("there is one in namespace \"{other}\": add {flag}"))
         }
         None => problem.suggest(name, known.iter().map(Object::name)),
     }

@@ -1,6 +1,7 @@
 //! The model of Karmada: claims, status, scheduling, overrides and plans.
 
 pub mod claims;
+pub mod explain;
 mod gates;
 pub mod near_miss;
 pub mod overrides;

@@ -7,15 +7,31 @@ use itertools::Itertools;
 use super::{Fleet, Template};
 use crate::api::karmada::ResourceSelector;
 use crate::error::closest;
+use crate::words;
 
 /// The one thing wrong, with what the selector has and what the template has.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Miss {
-    ApiVersion { written: String, served: String },
-    Kind { written: String, actual: String },
-    Spelling { written: String },
-    Namespace { written: String, actual: Option<String> },
-    Labels { wanted: String },
+    ApiVersion {
+        written: String,
+        served: String,
+    },
+    Kind {
+        written: String,
+        actual: String,
+    },
+    Spelling {
+        written: String,
+    },
+    Namespace {
+        written: String,
+        actual: Option<String>,
+    },
+    /// One part of the label selector. It is a typo if a label of the template is spelt much alike.
+    Labels {
+        wanted: String,
+        typo_of: Option<String>,
+    },
     MalformedLabels,
 }
 
@@ -53,11 +69,18 @@ impl Miss {
                 );
             }
             Some(labels) if !labels.is_well_formed() => misses.push(Self::MalformedLabels),
-            Some(labels) => misses
-                .extend(labels.unmet(&template.meta.labels).map(|wanted| Self::Labels { wanted })),
+            Some(labels) => misses.extend(labels.unmet(&template.meta.labels).map(|wanted| {
+                let own = template.meta.labels.iter().map(|(key, value)| format!("{key}={value}"));
+                Self::Labels { typo_of: closest(&wanted, own), wanted }
+            })),
             None => {}
         }
         misses.into_iter().exactly_one().ok()
+    }
+
+    /// Whether the selector may just as well have been meant for something else.
+    pub fn is_far_fetched(&self) -> bool {
+        matches!(self, Self::Labels { typo_of: None, .. } | Self::Namespace { actual: Some(_), .. })
     }
 }
 
@@ -83,7 +106,10 @@ impl fmt::Display for Miss {
                     "the selector looks in namespace {written}; a cluster-scoped kind needs a CPP that names none"
                 )
             }
-            Self::Labels { wanted } => write!(f, "its labels do not satisfy {wanted}"),
+            Self::Labels { wanted, typo_of: Some(own) } => {
+                write!(f, "the selector asks for {wanted}, and it is labelled {own}")
+            }
+            Self::Labels { wanted, typo_of: None } => write!(f, "it is not labelled {wanted}"),
             Self::MalformedLabels => {
                 f.write_str("the label selector is malformed, so it matches nothing")
             }
@@ -92,12 +118,18 @@ impl fmt::Display for Miss {
 }
 
 impl Fleet {
+    /// What to tell someone who named a cluster that does not exist.
+    pub fn cluster_hint(&self, unknown: &str) -> String {
+        match closest(unknown, self.clusters.keys()) {
+            Some(near) => format!("did you mean \"{near}\"?"),
+            None => format!("the clusters are {}", words::and(self.clusters.keys())),
+        }
+    }
+
     /// The template that a selector was most likely meant for: a free one if there is one.
     pub fn nearest_miss(&self, selector: &ResourceSelector) -> Option<(&Template, Miss)> {
         let misses =
             self.templates.values().filter_map(|own| Some((&**own, Miss::of(selector, own)?)));
-        misses.min_by_key(|(template, miss)| {
-            (template.claim().is_some(), matches!(miss, Miss::Namespace { .. }))
-        })
+        misses.min_by_key(|(template, miss)| (miss.is_far_fetched(), template.claim().is_some()))
     }
 }

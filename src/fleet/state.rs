@@ -63,6 +63,11 @@ impl Fleet {
         self.store.coverage(kind) == Coverage::Forbidden
     }
 
+    /// The kinds that RBAC hid. Few may list interpreters, and few fleets have any that matter.
+    pub fn forbidden(&self) -> impl Iterator<Item = &GroupKind> {
+        self.store.forbidden().filter(|kind| **kind != Self::INTERPRETER)
+    }
+
     /// Whether an object that is not here really does not exist.
     pub fn is_known_absent(&self, key: &ObjectKey) -> bool {
         self.store.coverage(&key.kind) == Coverage::Loaded && self.store.get(key).is_none()

@@ -31,7 +31,10 @@ pub fn screen(report: &ClusterDrainReport) -> Screen {
         screen.table(2, plan::totals(&report.plan.clusters));
     }
     findings::show_assumptions(&mut screen, &report.plan.assumptions);
-    for (title, commands) in [("To drain", &report.commands), ("To undo", &report.undo)] {
+    let is_unsafe = report.plan.findings.iter().any(|finding| finding.severity == Severity::Error);
+    let title =
+        if is_unsafe { "To drain, once the errors above are dealt with" } else { "To drain" };
+    for (title, commands) in [(title, &report.commands), ("To undo", &report.undo)] {
         if !commands.is_empty() {
             screen.heading(title);
             commands.iter().for_each(|command| screen.verbatim(2, words::command(command)));

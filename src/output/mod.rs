@@ -5,6 +5,7 @@ pub mod data;
 pub mod diff;
 pub mod drain_clusters;
 pub mod drain_nodes;
+pub mod explain;
 pub mod explain_pod;
 pub mod findings;
 pub mod lint;

@@ -53,6 +53,14 @@ impl Scope {
 
 /// Clusters, policies, override policies and bindings, and the templates that they can involve.
 pub fn load(source: &Source, scope: &Scope) -> Result<Fleet> {
+    let mut fleet = load_without_templates(source, scope)?;
+    let mut wanted: BTreeSet<_> = fleet.bindings.keys().map(|key| key.kind.clone()).collect();
+    wanted.extend(fleet.policies.values().flat_map(|policy| kinds_involved(policy)));
+    load_templates(source, scope, wanted, &mut fleet)?;
+    Ok(fleet)
+}
+
+pub fn load_without_templates(source: &Source, scope: &Scope) -> Result<Fleet> {
     let cluster_scoped = [
         kinds::CLUSTER,
         kinds::CLUSTER_POLICY,
@@ -68,10 +76,6 @@ pub fn load(source: &Source, scope: &Scope) -> Result<Fleet> {
     if let Scope::Namespaces(names) = scope {
         fleet.only_namespaces = Some(names.clone());
     }
-
-    let mut wanted: BTreeSet<_> = fleet.bindings.keys().map(|key| key.kind.clone()).collect();
-    wanted.extend(fleet.policies.values().flat_map(|policy| kinds_involved(policy)));
-    load_templates(source, scope, wanted, &mut fleet)?;
     Ok(fleet)
 }
 

@@ -2,6 +2,7 @@
 
 pub mod cluster_state;
 mod demo;
+pub mod explain;
 pub mod files;
 pub mod fleet;
 pub mod live;

@@ -1,6 +1,7 @@
 //! ResourceBinding and ClusterResourceBinding: one template, and where it is scheduled.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
@@ -126,6 +127,11 @@ impl BindingSpec {
         self.clusters.iter().find(|share| share.name == cluster).map(|share| share.replicas)
     }
 
+    /// Whether these are its clusters and replicas, in whatever order.
+    pub fn is_placed_as(&self, shares: &[Share]) -> bool {
+        self.clusters.len() == shares.len() && shares.iter().all(|own| self.clusters.contains(own))
+    }
+
     pub fn has_default_scheduler(&self) -> bool {
         ["", PolicySpec::DEFAULT_SCHEDULER].contains(&self.scheduler_name.as_str())
     }
@@ -193,6 +199,16 @@ pub struct Requirements {
 pub struct Share {
     pub name: String,
     pub replicas: i32,
+}
+
+/// `seoul 3`, or just `seoul` for what has no replicas.
+impl fmt::Display for Share {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.replicas {
+            0 => f.write_str(&self.name),
+            replicas => write!(f, "{} {replicas}", self.name),
+        }
+    }
 }
 
 /// A binding that depends on this one, and where it is scheduled.

@@ -67,6 +67,12 @@ impl Placement {
         !self.spread_constraints.is_empty() && !skipped
     }
 
+    /// Whether the clusters' free room can change the result.
+    pub fn weighs_room(&self) -> bool {
+        matches!(self.strategy(), Strategy::DynamicWeight | Strategy::Aggregated)
+            || self.selects_by_spread()
+    }
+
     pub fn spread_by(&self, field: SpreadField) -> Option<&SpreadConstraint> {
         self.spread_constraints.iter().find(|constraint| constraint.field() == Some(field))
     }

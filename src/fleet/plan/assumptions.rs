@@ -3,19 +3,15 @@
 use itertools::Itertools;
 
 use super::compare::Comparison;
-use crate::api::karmada::Strategy;
+use crate::api::karmada::Placement;
 use crate::fleet::{Fleet, Gates};
 use crate::words;
 
 pub fn of(comparison: &Comparison, gates: &Gates) -> Vec<String> {
     let Comparison { after, journal, .. } = comparison;
     let mut assumed = gates.assumptions();
-    let bindings = || comparison.resources.keys().filter_map(|key| after.bindings.get(key));
-    let by_room = bindings().filter_map(|own| own.spec.placement.as_ref()).any(|placement| {
-        matches!(placement.strategy(), Strategy::DynamicWeight | Strategy::Aggregated)
-            || placement.selects_by_spread()
-    });
-    if by_room {
+    let bindings = comparison.resources.keys().filter_map(|key| after.bindings.get(key));
+    if bindings.filter_map(|own| own.spec.placement.as_ref()).any(Placement::weighs_room) {
         assumed.push(Gates::NO_ESTIMATOR.into());
     }
     if !journal.evicted_after.is_empty() {

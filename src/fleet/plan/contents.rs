@@ -11,7 +11,6 @@ use crate::api::ObjectKey;
 use crate::finding::Finding;
 use crate::fleet::overrides::{Failure, Overrides};
 use crate::fleet::{Fleet, Template, render};
-use crate::words;
 
 /// Adds a diff for each cluster whose overrides change, and reports those that will fail.
 pub fn compare(comparison: &mut Comparison) -> Vec<Finding> {
@@ -30,23 +29,14 @@ pub fn compare(comparison: &mut Comparison) -> Vec<Finding> {
         for (cluster, manifest) in received(key, &value, after, &new) {
             let previous = || received_by(cluster, key, &value, after, &old)?.ok();
             match manifest {
-                Err(failure) => failures.push((cluster, failure.to_string())),
+                Err(failure) => failures.push((cluster, *failure)),
                 Ok(manifest) if rewritten.contains(key) => {
                     add_diff(comparison, key, cluster, previous().unwrap_or_default(), manifest);
                 }
                 Ok(_) => {}
             }
         }
-        for (failure, group) in &failures.iter().chunk_by(|(_, failure)| failure) {
-            let clusters = words::and(group.map(|(cluster, _)| cluster));
-            let message =
-                format!("{clusters} will not be updated, because an override fails: {failure}");
-            let command =
-                words::plugin_command(["render".into()].into_iter().chain(key.arguments()));
-            findings.push(Finding::error("override-fails", key, message).hint(format!(
-                "fix the override's path or operator; see today's manifests with: {command}"
-            )));
-        }
+        findings.extend(render::failure_findings(key, failures));
     }
     findings
 }

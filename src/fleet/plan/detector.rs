@@ -190,20 +190,15 @@ impl Simulation<'_> {
                 Ok(())
             };
         };
-        let name = || policy.name.clone();
-        if template.rank_for(&policy).is_none() {
-            return Err(Stall::NoLongerMatches(name()));
-        }
-        let missing = self.fleet.missing_overrides(&policy);
-        if !missing.is_empty() {
-            return Err(Stall::MissingOverrides(name(), missing.into_iter().map_into().collect()));
+        if let Some(stall) = Stall::of_policy(&policy, &template, &self.fleet) {
+            return Err(stall);
         }
         self.stamp(key, &policy);
         if policy.is_lazy() && cause == Cause::Karmada {
             let is_current = self.fleet.bindings.get(key).is_some_and(|binding| {
                 binding.claim() == Some(policy.claim()) && binding.spec.follows(&policy)
             });
-            return if is_current { Ok(()) } else { Err(Stall::Lazy(name())) };
+            return if is_current { Ok(()) } else { Err(Stall::Lazy(policy.name.clone())) };
         }
         self.sync_binding(key, &policy);
         Ok(())

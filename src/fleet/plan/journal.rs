@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use crate::api::karmada::PolicyRef;
+use crate::api::karmada::{Policy, PolicyRef};
 use crate::api::{ObjectKey, Unreadable};
 use crate::fleet::scheduler::Failure;
+use crate::fleet::{Fleet, Template};
 use crate::words;
 
 /// Sets of templates, unless a field says otherwise.
@@ -52,6 +53,18 @@ pub enum Stall {
     NoLongerMatches(PolicyRef),
     NoPolicy,
     SchedulingSuspended,
+}
+
+impl Stall {
+    /// What stops a policy from acting on a template that is its own, whoever asks.
+    pub fn of_policy(policy: &Policy, template: &Template, fleet: &Fleet) -> Option<Self> {
+        if template.rank_for(policy).is_none() {
+            return Some(Self::NoLongerMatches(policy.name.clone()));
+        }
+        let missing: Vec<_> =
+            fleet.missing_overrides(policy).into_iter().map(str::to_owned).collect();
+        (!missing.is_empty()).then(|| Self::MissingOverrides(policy.name.clone(), missing))
+    }
 }
 
 /// Why an outcome cannot be predicted.

@@ -21,6 +21,7 @@ mod simulation;
 mod tests;
 
 pub use change::Change;
+pub use journal::{Stall, Unknown};
 pub use report::{
     Alternative, Chance, ClusterDiff, ClusterTotal, Impact, PlanReport, ResourcePlan, Standing,
 };

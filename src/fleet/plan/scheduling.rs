@@ -92,8 +92,7 @@ fn record(
     };
     let applied = serde_json::to_string(&binding.spec.placement).unwrap_or_default();
     binding.metadata.annotations.insert(marks::APPLIED_PLACEMENT, applied);
-    let old = &binding.spec.clusters;
-    let changed = old.len() != clusters.len() || !clusters.iter().all(|share| old.contains(share));
+    let changed = !binding.spec.is_placed_as(&clusters);
     if changed {
         binding.spec.clusters = clusters;
     }

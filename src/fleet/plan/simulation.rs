@@ -184,6 +184,17 @@ impl<'a> Simulation<'a> {
     }
 }
 
+#[cfg(test)]
+impl Simulation<'_> {
+    /// The fleet as if the changes had been stored, to plan further changes on.
+    pub fn into_stored(mut self) -> Fleet {
+        for object in self.written.values().flatten().filter_map(Object::from_value) {
+            self.fleet.store.add(&object.kind().clone(), [object]);
+        }
+        self.fleet
+    }
+}
+
 fn is_override(key: &ObjectKey) -> bool {
     key.kind == kinds::OVERRIDE_POLICY || key.kind == kinds::CLUSTER_OVERRIDE_POLICY
 }

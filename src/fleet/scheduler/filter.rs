@@ -97,7 +97,7 @@ impl<'a> Filters<'a> {
     }
 
     fn tier(&self, cluster: &Cluster) -> Result<usize, AffinityMiss> {
-        let affinity = super::affinity(self.request.placement, self.term);
+        let affinity = self.request.affinity(self.term);
         let Err(miss) = affinity.map_or(Ok(()), |own| own.check(cluster)) else { return Ok(0) };
         let overflowing = self.term.filter(|_| self.request.binding.spec.is_workload());
         let mut groups = overflowing.into_iter().flat_map(|term| &term.overflow_affinities);

@@ -6,13 +6,11 @@ mod failure;
 mod filter;
 mod regions;
 mod select;
-#[cfg(test)]
-mod tests;
 mod trigger;
 
 use std::cmp::Reverse;
 
-pub use assign::{Basis, Division};
+pub use assign::{Basis, Division, Part};
 use capacity::Room;
 pub use failure::Failure;
 pub use filter::Rejection;
@@ -114,6 +112,11 @@ impl<'a> Request<'a> {
             }
         }
         Schedule { deciding: first, others }
+    }
+
+    /// The affinity that counts under a term, or without one.
+    pub fn affinity(&self, term: Option<&'a AffinityTerm>) -> Option<&'a ClusterAffinity> {
+        affinity(self.placement, term)
     }
 
     fn attempt(&self, term: Option<&'a AffinityTerm>) -> Attempt<'a> {

@@ -19,7 +19,7 @@ pub fn of(comparison: &Comparison) -> Vec<Finding> {
 
 /// What could not be read, and so may make the plan wrong.
 fn blind_spots(fleet: &Fleet) -> Vec<Finding> {
-    let hidden = fleet.store.forbidden().filter(|kind| **kind != Fleet::INTERPRETER).map(|kind| {
+    let hidden = fleet.forbidden().map(|kind| {
         Finding::warning("forbidden-kind", kind, "cannot be listed, so the plan may be incomplete")
             .hint("ask for the list verb on this kind")
     });

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use crate::api::karmada::{Policy, Preemption};
-use crate::error::closest;
 use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::fleet::claims;
@@ -33,10 +32,7 @@ fn unknown_clusters(
     let known = old.map(named).unwrap_or_default();
     let new = named(policy).into_iter().filter(move |name| !known.contains(name));
     new.filter(|name| !fleet.clusters.contains_key(name)).map(|name| {
-        let hint = match closest(&name, fleet.clusters.keys()) {
-            Some(near) => format!("did you mean \"{near}\"?"),
-            None => format!("the clusters are {}", words::and(fleet.clusters.keys())),
-        };
+        let hint = fleet.cluster_hint(&name);
         Finding::warning(
             "unknown-cluster",
             policy.name.key(),

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::explain_command;
-use crate::api::karmada::{Binding, Strategy};
+use crate::api::karmada::{Binding, ClusterReport, Health, Strategy};
+use crate::api::{Truth, kinds};
 use crate::finding::Finding;
 use crate::fleet::plan::compare::Comparison;
 use crate::fleet::plan::journal::Stall;
@@ -12,7 +13,7 @@ use crate::fleet::scheduler::Failure;
 use crate::fleet::{Template, claims};
 use crate::words;
 
-const RULES: [fn(&Case) -> Option<Finding>; 13] = [
+const RULES: [fn(&Case) -> Option<Finding>; 14] = [
     unknown,
     loses_every_cluster,
     unschedulable,
@@ -25,6 +26,7 @@ const RULES: [fn(&Case) -> Option<Finding>; 13] = [
     dependency_deleted,
     left_behind,
     unready_destination,
+    no_working_copy,
     chance,
 ];
 
@@ -71,6 +73,12 @@ impl<'a> Case<'a> {
 
     fn old_binding(&self) -> Option<&'a Binding> {
         self.comparison.before.bindings.get(&self.resource.key).map(|own| &**own)
+    }
+
+    fn is_down(&self, cluster: &str) -> bool {
+        let cluster = self.comparison.after.clusters.get(cluster);
+        let ready = cluster.and_then(|own| own.status.conditions.get("Ready"));
+        ready.is_some_and(|ready| ready.status != Truth::True)
     }
 
     fn is_preserved(&self) -> bool {
@@ -213,8 +221,7 @@ fn unclaimed(case: &Case) -> Option<Finding> {
     let key = &case.resource.key;
     let is_idle = case.resource.after.is_none() && !journal.stalled.contains_key(key);
     // Namespaces go to every cluster without a policy.
-    let needs_policy =
-        |own: &&std::sync::Arc<Template>| own.key.kind != crate::api::kinds::NAMESPACE;
+    let needs_policy = |own: &&std::sync::Arc<Template>| own.key.kind != kinds::NAMESPACE;
     let template = fleet
         .templates
         .get(key)
@@ -301,15 +308,34 @@ fn left_behind(case: &Case) -> Option<Finding> {
 }
 
 fn unready_destination(case: &Case) -> Option<Finding> {
-    let clusters = &case.comparison.after.clusters;
-    let is_down = |name: &&str| {
-        let ready = clusters.get(*name).and_then(|own| own.status.conditions.get("Ready"));
-        ready.is_some_and(|ready| ready.status != crate::api::Truth::True)
-    };
-    let down = Some(words::and(case.gaining().filter(is_down))).filter(|down| !down.is_empty())?;
+    let down = Some(words::and(case.gaining().filter(|name| case.is_down(name))))
+        .filter(|down| !down.is_empty())?;
     let finding =
         case.warning("cluster-not-ready", format!("is sent to {down}, which is not Ready"));
     Some(finding.hint("nothing starts there until it is back; exclude it in the policy"))
+}
+
+fn no_working_copy(case: &Case) -> Option<Finding> {
+    let old =
+        case.old_binding().filter(|_| case.gaining().next().is_none() && !case.is_preserved())?;
+    let is_broken = |name: &&str| {
+        let is_failing = |own: &ClusterReport| own.health == Health::Unhealthy || !own.applied;
+        case.is_down(name) || old.report_of(name).is_some_and(is_failing)
+    };
+    let (left, remaining) = (case.left(), case.after.copies());
+    if remaining.is_empty() || !remaining.iter().all(is_broken) || left.iter().all(is_broken) {
+        return None;
+    }
+    let message = format!(
+        "leaves {}, and what remains in {} is not working",
+        words::and(left),
+        words::and(remaining)
+    );
+    let command = explain_command(case.resource.key.arguments());
+    Some(
+        case.error("no-working-copy", message)
+            .hint(format!("repair that copy first; see: {command}")),
+    )
 }
 
 fn chance(case: &Case) -> Option<Finding> {

@@ -1,0 +1,77 @@
+//! Rules of the scheduler that the recordings do not reach.
+
+use super::*;
+
+fn grouped(name: &str, rule: &str, spec: &str) -> [Value; 2] {
+    let affinity =
+        format!("spec: {{placement: {{workloadAffinity: {{{rule}: {{groupByLabelKey: team}}}}}}}}");
+    [
+        with(policy(name, spec), &affinity),
+        with(deployment(name, 1), "metadata: {labels: {team: red}}"),
+    ]
+}
+
+fn beside_a_neighbour(rule: &str, gates: &str) -> String {
+    let gates: Gates = gates.parse().unwrap();
+    let clusters = ["a", "b"].map(|name| cluster(name, 10));
+    let fleet = settled_on(clusters, grouped("first", rule, &on("a")), &gates);
+    after(&super::super::plan(&fleet, &applied(grouped("second", rule, "")), &gates), "second")
+}
+
+#[test]
+fn workload_affinity_acts_only_under_its_gate() {
+    assert_eq!(beside_a_neighbour("affinity", "WorkloadAffinity=true"), "a=1");
+    assert_eq!(beside_a_neighbour("antiAffinity", "WorkloadAffinity=true"), "b=1");
+    assert_eq!(beside_a_neighbour("antiAffinity", ""), "a=1 b=1");
+}
+
+#[test]
+fn aggregated_spreads_within_the_fewest_clusters() {
+    let fleet =
+        settled_on([cluster("a", 10), cluster("b", 5), cluster("c", 5)], [], &Gates::default());
+    let aggregated = "placement: {replicaScheduling: {replicaDivisionPreference: Aggregated}}";
+    let report = plan(&fleet, [policy("web", aggregated), deployment("web", 12)]);
+    assert_eq!(after(&report, "web"), "a=8 b=4");
+    assert!(!resource(&report, "web").standings().1.tie);
+}
+
+#[test]
+fn a_cut_among_more_than_twelve_equal_clusters_is_a_tie() {
+    let clusters = (0..13).map(|number| cluster(&format!("c{number:02}"), 10));
+    let aggregated = "placement: {replicaScheduling: {replicaDivisionPreference: Aggregated}}";
+    let fleet = settled_on(clusters, [deployment("web", 4)], &Gates::default());
+    assert_eq!(codes(&plan(&fleet, [policy("web", aggregated)])), ["tie"]);
+}
+
+#[test]
+fn choosing_among_sixty_regions_finishes() {
+    let clusters =
+        (10..70).map(|n| with(cluster(&format!("c{n}"), 10), &format!("spec: {{region: r{n}}}")));
+    let spread = "placement: {spreadConstraints: [
+        {spreadByField: region, minGroups: 30, maxGroups: 30}, {minGroups: 30, maxGroups: 30}]}";
+    let fleet = settled_on(clusters, [deployment("web", 1)], &Gates::default());
+    let expected = (10..40).map(|n| format!("c{n}=1")).join(" ");
+    assert_eq!(after(&plan(&fleet, [policy("web", spread)]), "web"), expected);
+}
+
+#[test]
+fn resource_models_count_only_under_their_gate() {
+    let modelled = "
+spec: {resourceModels: [{grade: 0, ranges: [{name: cpu, min: 2}]}]}
+status: {resourceSummary: {allocatableModelings: [{grade: 0, count: 2}]}}";
+    let fleet =
+        settled_on([with(cluster("a", 10), modelled)], [deployment("web", 5)], &Gates::default());
+    let changes = applied([policy("web", &format!("placement: {{{DYNAMIC}}}"))]);
+    let under =
+        |gates: &str| after(&super::super::plan(&fleet, &changes, &gates.parse().unwrap()), "web");
+    assert_eq!(under(""), "");
+    assert_eq!(under("CustomizedClusterResourceModeling=false"), "a=5");
+}
+
+#[test]
+fn a_deleted_cluster_gives_up_its_replicas() {
+    let fleet =
+        settled([policy("web", &format!("placement: {{{DYNAMIC}}}")), deployment("web", 6)]);
+    let gone = Change::Delete(crate::api::ObjectKey::new(kinds::CLUSTER, None, "a"));
+    assert_eq!(after(&super::super::plan(&fleet, &[gone], &Gates::default()), "web"), "b=3 c=3");
+}

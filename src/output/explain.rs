@@ -1,0 +1,148 @@
+//! Explanations of a resource and of a policy.
+
+use itertools::Itertools;
+
+use super::data::Report;
+use super::{Paint, Screen, Table, Text, findings, plan, text};
+use crate::fleet::explain::{
+    ClusterReason, PolicyExplanation, PolicyReason, ResourceExplanation, Selection,
+};
+use crate::words;
+
+impl Report for ResourceExplanation {
+    const KIND: &'static str = "ResourceExplanation";
+}
+
+impl Report for PolicyExplanation {
+    const KIND: &'static str = "PolicyExplanation";
+}
+
+pub fn resource(report: &ResourceExplanation) -> Screen {
+    let mut screen = Screen::default();
+    let standing = report.standing.clone().unwrap_or_default();
+    let place = match standing.copies().is_empty() {
+        true => "is in no cluster".caution(),
+        false => format!("goes to {}", plan::places(&standing)).plain(),
+    };
+    screen.summary(text![report.key.strong(), " ", place, "."]);
+    if standing.has_failed() {
+        screen
+            .line(text!["Scheduling fails: ".bad(), standing.message.clone().unwrap_or_default()]);
+    }
+
+    screen.heading("Policy");
+    screen.indented(2, &report.claim);
+    show_policies(&mut screen, report, "loses", &report.rivals);
+    show_policies(&mut screen, report, "nearly takes it", &report.near_misses);
+
+    if !report.clusters.is_empty() {
+        screen.heading(
+            standing.strategy.map_or("Clusters".into(), |own| format!("Clusters ({own})")),
+        );
+        show_clusters(&mut screen, &report.clusters);
+    }
+    screen.gap();
+    report.notes.iter().for_each(|note| screen.line(text!["note: ".busy(), note]));
+    findings::show_assumptions(&mut screen, &report.assumptions);
+    screen
+}
+
+fn show_policies(
+    screen: &mut Screen,
+    report: &ResourceExplanation,
+    verb: &str,
+    policies: &[PolicyReason],
+) {
+    for own in policies {
+        let elsewhere =
+            own.namespace.as_ref().filter(|name| report.namespace.as_ref() != Some(name));
+        let place = elsewhere.map(|name| format!(" in {name}")).unwrap_or_default();
+        screen.indented(2, text![own.policy.caution(), place, format!(" {verb}: "), &own.reason]);
+    }
+}
+
+/// A cluster that has the resource gets lines of its own; those that lack it for one reason share.
+fn show_clusters(screen: &mut Screen, clusters: &[ClusterReason]) {
+    let (holding, others): (Vec<_>, Vec<_>) =
+        clusters.iter().partition(|own| own.replicas.is_some());
+    for own in holding {
+        let replicas = own.replicas.filter(|count| *count > 0).map(|count| format!(" {count}"));
+        screen.indented(
+            2,
+            text![
+                format!("+ {}{}", own.name, replicas.unwrap_or_default()).good(),
+                ": ",
+                reason(own)
+            ],
+        );
+        own.overrides
+            .iter()
+            .for_each(|rule| screen.indented(6, text!["overridden by ".muted(), rule]));
+        if own.paused {
+            screen.indented(6, "paused: changes are not sent there".caution());
+        }
+        if let Some(error) = &own.apply_error {
+            screen.indented(6, text!["not applied: ".bad(), error]);
+        }
+    }
+    let by_reason = others.into_iter().into_group_map_by(|own| reason(own));
+    for (reason, group) in
+        by_reason.into_iter().sorted_by_key(|(_, group)| group.first().map(|own| &own.name))
+    {
+        let names = words::and(group.iter().map(|own| &own.name));
+        screen.indented(2, text![format!("- {names}").muted(), ": ", reason]);
+    }
+}
+
+fn reason(cluster: &ClusterReason) -> String {
+    match cluster.room.zip(cluster.limited_by.as_ref()) {
+        Some((room, limit)) => {
+            format!("{} (room for {room} more, limited by {limit})", cluster.reason)
+        }
+        None => cluster.reason.clone(),
+    }
+}
+
+pub fn policy(report: &PolicyExplanation) -> Screen {
+    let mut screen = Screen::default();
+    let matches = report
+        .selectors
+        .iter()
+        .flat_map(|own| &own.matches)
+        .unique_by(|own| &own.key)
+        .collect_vec();
+    let held = matches.iter().filter(|own| own.holder.as_ref() == Some(&report.policy)).count();
+    let counts =
+        format!(" matches {} and holds {held} of them.", words::count(matches.len(), "resource"));
+    screen.summary(text![report.policy.strong(), counts]);
+    for selector in &report.selectors {
+        screen.heading(format!("Selector {}", selector.selector));
+        show_selections(&mut screen, report, &selector.matches);
+        if let Some(hint) = &selector.hint {
+            screen.indented(2, text!["matches nothing: ".caution(), hint]);
+        }
+    }
+    if !report.no_longer_matched.is_empty() {
+        screen.heading("Held, but matched no more");
+        show_selections(&mut screen, report, &report.no_longer_matched);
+    }
+    findings::show_assumptions(&mut screen, &report.assumptions);
+    screen
+}
+
+fn show_selections(screen: &mut Screen, report: &PolicyExplanation, selections: &[Selection]) {
+    let mut table = Table::default();
+    for own in selections {
+        let holder = match &own.holder {
+            Some(holder) if *holder == report.policy => "held by this policy".good(),
+            Some(holder) => format!("held by {holder}").caution(),
+            None => "held by no policy".caution(),
+        };
+        table.row([
+            own.key.plain(),
+            holder,
+            own.reason.as_ref().map(Text::from).unwrap_or_default(),
+        ]);
+    }
+    screen.table(2, table);
+}
