@@ -15,5 +15,6 @@ mod harness;
 mod help;
 mod lint;
 mod packaging;
+mod plan;
 mod render;
 mod snapshot;

@@ -1,0 +1,174 @@
+//! `plan`, `drain-plan cluster/` and `explain`, from the command line.
+
+use crate::support::*;
+
+/// Deployment web, divided 2 to 1 between two clusters, and its policy as a user would write it.
+fn propagate(store: &impl Store, namespace: &str, [a, b]: [&str; 2]) -> Value {
+    let web = deployment(namespace, "web", 3);
+    let policy = policy(namespace, "web", &[&web], weighted(&[(a, 2), (b, 1)]));
+    Propagation::of(&policy, &web).to([on(a, 2), on(b, 1)]).play(store);
+    policy
+}
+
+fn saved() -> (Cli, Value) {
+    let fleet = Snapshot::of(["a", "b", "c"].map(cluster));
+    let policy = propagate(&fleet, "default", ["a", "b"]);
+    (fleet.cli(), policy)
+}
+
+#[test]
+fn a_live_server_and_its_snapshot_plan_the_same() {
+    let karmada = Karmada::exclusive();
+    let ([a, b, c], namespace, cli) =
+        (karmada.clusters(["a", "b", "c"]), &karmada.namespace, karmada.cli());
+    let stored = propagate(&karmada, namespace, [&a, &b]);
+    let settings = config_map(namespace, "settings", json!({"mode": "on"}));
+    Propagation::of(&policy(namespace, "settings", &[&settings], duplicated(&[&a])), &settings)
+        .to([on(&a, 0)])
+        .play(&karmada);
+    let patch =
+        json!({"plaintext": [{"operator": "replace", "path": "/data/mode", "value": "off"}]});
+    let moved = stored.with("/spec/placement", weighted(&[(&b, 1), (&c, 2)]));
+    cli.write(
+        "change.json",
+        format!("{moved}\n{}", override_policy("mode", &settings, &[&a], patch)),
+    );
+    cli.run("snapshot saved").success();
+
+    let drain = format!("drain-plan cluster/{a} --fail-on never");
+    for line in
+        ["plan -f change.json", "plan -f change.json --all -o json", &drain, "explain deploy/web"]
+    {
+        let live = cli.run(line).success().stdout_has(&b).stdout;
+        cli.run(&format!("{line} --snapshot saved -n {namespace}")).success().stdout_is(&live);
+    }
+    cli.run("plan -f change.json")
+        .stdout_has("+  mode: \"off\"")
+        .stdout_has("Plan: 1 moves, 1 updated");
+}
+
+#[test]
+fn kubectl_takes_the_printed_drain_and_undo_commands() {
+    let karmada = Karmada::exclusive();
+    let ([a, b], cli) = (karmada.clusters(["a", "b"]), karmada.cli());
+    let policy = propagate(&karmada, &karmada.namespace, [&a, &b]);
+    let affinity = || karmada.get(&policy).unwrap()["spec"]["placement"]["clusterAffinity"].clone();
+    let (before, shown) =
+        (affinity(), cli.run(&format!("drain-plan cluster/{a}")).success().stdout);
+    let commands: Vec<_> =
+        shown.lines().filter_map(|line| line.strip_prefix("  kubectl ")).collect();
+
+    cli.kubectl(commands[0]).success();
+    assert_eq!(affinity()["exclude"], json!([a]));
+    cli.kubectl(commands[1]).success();
+    assert_eq!(affinity(), before);
+}
+
+#[test]
+fn a_plan_without_the_bindings_is_refused_rather_than_empty() {
+    let karmada = Karmada::shared();
+    let [a, b] = karmada.clusters(["a", "b"]);
+    propagate(&karmada, &karmada.namespace, [&a, &b]);
+    let rules = ["policy.karmada.io", "cluster.karmada.io", "apps"]
+        .map(|group| allow(&["get", "list"], group, &["*"]));
+    let cli = karmada.cli_with(&karmada.user(&rules));
+    cli.run("plan --delete pp/web").code(2).stderr_has("not allowed to list ResourceBinding");
+}
+
+#[test]
+fn the_exit_status_follows_fail_on() {
+    let (cli, policy) = saved();
+    let plan = |placement: Value, flags: &str| {
+        let manifest = policy.clone().with("/spec/placement", placement).to_string();
+        cli.run_with_stdin(&format!("plan -f - {flags}"), manifest)
+    };
+    plan(weighted(&[("a", 2), ("b", 1)]), "--fail-on change").success().stdout_has("no changes");
+    plan(weighted(&[("a", 1), ("b", 2)]), "--fail-on warning").success().has_row(&["a", "2 → 1"]);
+    plan(weighted(&[("a", 1), ("b", 2)]), "--fail-on change").code(1);
+    plan(weighted(&[("aa", 1)]), "").code(1).stdout_has("Karmada will delete it from a and b");
+    plan(weighted(&[("aa", 1)]), "--fail-on never").success();
+}
+
+#[test]
+fn a_document_that_the_server_would_refuse_is_an_error_and_changes_nothing() {
+    let (cli, policy) = saved();
+    cli.write(
+        "typo.json",
+        policy.with("/spec/placement", json!({"clusterAfinity": {}})).to_string(),
+    );
+    let report = cli.run("plan -f typo.json -o json").code(1).json();
+    assert_eq!(
+        (report.items("/resources").len(), report.text("/findings/0/severity")),
+        (0, "error")
+    );
+}
+
+#[test]
+fn documents_go_to_the_current_namespace_and_may_not_contradict_the_flag() {
+    let (cli, _) = saved();
+    cli.write(
+        "web.json",
+        deployment("default", "web", 6).merge(json!({"metadata": {"namespace": null}})).to_string(),
+    );
+    let report = cli.run("plan -f web.json -o json").success().json();
+    assert_eq!(report["resources"][0]["after"]["clusters"], json!({"a": 4, "b": 2}));
+    cli.write("other.json", deployment("other", "web", 6).to_string());
+    cli.run("plan -f other.json -n default").code(2).stderr_has("is not in namespace \"default\"");
+}
+
+#[test]
+fn labels_are_set_and_removed() {
+    let fleet = Snapshot::of([cluster("a").label("env", "prod"), cluster("b")]);
+    let web = deployment("default", "web", 1);
+    Propagation::of(&policy("default", "web", &[&web], labelled("env", "prod")), &web)
+        .to([on("a", 1)])
+        .play(&fleet);
+    let cli = fleet.cli();
+    let report =
+        cli.run("plan --label cluster/b env=prod --label cluster/a env- -o json").success().json();
+    assert_eq!(report["resources"][0]["after"]["clusters"], json!({"b": 1}));
+    cli.run("plan --label cluster/bb env=prod").code(2).stderr_has("did you mean \"b\"?");
+    cli.run("plan --label cluster/b prod").code(2).stderr_has("KEY=VALUE");
+}
+
+#[test]
+fn the_gates_choose_the_drain_method() {
+    let (cli, _) = saved();
+    let method = |cli: &Cli, flags: &str| {
+        let report = cli.run(&format!("drain-plan cluster/a -o json {flags}")).success().json();
+        format!("{} {}", report.text("/method"), report["findings"][0]["code"])
+    };
+    assert_eq!(method(&cli, ""), "exclude null");
+    assert_eq!(method(&cli, "--method taint"), "taint \"eviction-is-off\"");
+    assert_eq!(
+        method(&cli.env("KUBECTL_PROPAGATE_FEATURE_GATES", "Failover=true"), ""),
+        "taint null"
+    );
+}
+
+#[test]
+fn a_comment_opens_with_the_summary() {
+    let (cli, _) = saved();
+    for (line, summary) in
+        [("plan --delete pp/web", "**Plan: 1 released"), ("drain-plan cluster/a", "**Draining a")]
+    {
+        let comment = cli.run(&format!("{line} -o markdown")).success().stdout;
+        assert!(comment.starts_with(summary), "{comment}");
+    }
+}
+
+#[test]
+fn a_diff_never_shows_a_secret() {
+    let fleet = Snapshot::of([cluster("a")]);
+    let login = secret("default", "login", "password", "hunter2-old");
+    Propagation::of(&policy("default", "login", &[&login], json!({})), &login)
+        .to([on("a", 0)])
+        .play(&fleet);
+    let patch = json!({"plaintext": [{"operator": "replace", "path": "/data/password", "value": base64("hunter2-new")}]});
+    let cli = fleet.cli();
+    cli.write("local.json", override_policy("local", &login, &["a"], patch).to_string());
+    for format in ["", "-o json", "-o markdown"] {
+        let run = cli.run(&format!("plan -f local.json {format}")).success();
+        run.stdout_has("password").stdout_lacks(&base64("hunter"));
+    }
+}
