@@ -1,8 +1,10 @@
 //! Files that are committed but made by code. `UPDATE=1 cargo test generated` rewrites them.
 
+use std::io::Read;
 use std::{env, fs};
 
 use itertools::Itertools;
+use rexpect::process::PtyProcess;
 
 use crate::demo;
 use crate::help::{commands, help};
@@ -88,11 +90,38 @@ fn the_command_reference_is_current() {
     keep_current("docs/commands.md", &page.join("\n\n"));
 }
 
+/// What `line` shows on a colour terminal.
+fn on_terminal(cli: &Cli, line: &str) -> String {
+    let script = format!("stty cols 120 rows 50 && kubectl propagate {line} 2>/dev/null");
+    let mut command = cli.program("sh", "-c");
+    command.arg(script).env("TERM", "xterm-256color");
+    let (terminal, mut shown) = (PtyProcess::new(command).unwrap(), Vec::new());
+    // On Linux a terminal ends with an error, not with the end of a file.
+    terminal.get_file_handle().unwrap().read_to_end(&mut shown).ok();
+    assert!(shown.contains(&0x1b), "{line} showed nothing in colour");
+    format!(
+        "$ \x1b[1mkubectl propagate {line}\x1b[0m\n{}",
+        String::from_utf8(shown).unwrap().replace('\r', "")
+    )
+}
+
 #[test]
 fn the_picture_is_current() {
-    const SHOWN: [&str; 1] = ["list --demo"];
-    let cli = Cli::new().always(["--color", "always"]);
-    let session = SHOWN
-        .map(|line| format!("$ \x1b[1mkubectl propagate {line}\x1b[0m\n{}", cli.run(line).stdout));
-    keep_current("docs/demo.svg", &anstyle_svg::Term::new().render_svg(&session.join("\n")));
+    let cli = Cli::new().on_path();
+    let templates = [
+        &deployment("shop", "web", 9),
+        &service("shop", "web"),
+        &config_map("shop", "web-settings", json!({})),
+    ];
+    let placement = weighted(&[("seoul", 1), ("tokyo", 1), ("frankfurt", 1)]);
+    cli.write("web-policy.yaml", policy("shop", "web", &templates, placement).to_string());
+    let session =
+        ["list --demo", "plan -f web-policy.yaml --demo"].map(|line| on_terminal(&cli, line));
+    // The bright colours stand in for the normal ones, whose blue is unreadable on black.
+    let mut palette = anstyle_svg::WIN10_CONSOLE;
+    palette.0.copy_within(9..15, 1);
+    keep_current(
+        "docs/demo.svg",
+        &anstyle_svg::Term::new().palette(palette).render_svg(&session.join("\n")),
+    );
 }
