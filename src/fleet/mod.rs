@@ -1,5 +1,6 @@
 //! The model of Karmada: claims, status, scheduling, overrides and plans.
 
+pub mod authoring;
 pub mod claims;
 pub mod explain;
 mod gates;

@@ -1,6 +1,7 @@
 //! Reports as screens, JSON, YAML and Markdown.
 
 pub mod age;
+pub mod consequences;
 pub mod data;
 pub mod diff;
 pub mod drain_clusters;
@@ -12,6 +13,7 @@ pub mod lint;
 mod markdown;
 pub mod placement;
 pub mod plan;
+pub mod rebalance;
 pub mod render;
 mod screen;
 pub mod status;

@@ -12,6 +12,7 @@ pub mod plan;
 pub mod save;
 mod snapshot;
 pub mod status;
+pub mod surroundings;
 
 use anyhow::Result;
 use itertools::Itertools;

@@ -1,0 +1,194 @@
+//! The steps that say where things go: clusters, and their weights.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{Answered, Wizard, or_back};
+use crate::api::karmada::{Cluster, ClusterAffinity};
+use crate::api::{Effect, LabelSelector, Labels, Quantity};
+use crate::cli::policy_flags::{cluster_name, some_labels};
+use crate::cli::prompt::{Line, Picker, Row, Weights};
+use crate::fleet::Fleet;
+use crate::fleet::authoring::Replicas;
+use crate::output::{Paint, Text, text};
+use crate::words;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Unchanged,
+    ByName,
+    ByLabel,
+    All,
+}
+
+impl Way {
+    fn of(affinity: &ClusterAffinity) -> Self {
+        match (affinity.cluster_names.is_empty(), affinity.label_selector.is_none()) {
+            _ if !affinity.fields().is_empty() => Self::Unchanged,
+            (false, false) => Self::Unchanged,
+            (false, true) => Self::ByName,
+            (true, false) => Self::ByLabel,
+            (true, true) => Self::All,
+        }
+    }
+}
+
+impl Wizard<'_> {
+    pub(super) fn ask_clusters(&mut self) -> Answered {
+        let fleet = self.fleet()?;
+        loop {
+            let clusters = match or_back!(self.ask_way(&fleet)) {
+                Way::Unchanged => return Ok(Some(())),
+                Way::All => Some(ClusterAffinity::default()),
+                Way::ByName => self
+                    .ask_cluster_names(&fleet)?
+                    .map(|cluster_names| ClusterAffinity { cluster_names, ..Default::default() }),
+                Way::ByLabel => self.ask_cluster_labels(&fleet)?.map(|labels| ClusterAffinity {
+                    label_selector: Some(labels.into()),
+                    ..Default::default()
+                }),
+            };
+            if let Some(clusters) = clusters {
+                self.draft.set_clusters(clusters)?;
+                return Ok(Some(()));
+            }
+        }
+    }
+
+    fn ask_way(&self, fleet: &Fleet) -> Result<Option<Way>> {
+        let current = match Way::of(&self.draft.clusters) {
+            // "All" is only the default here, and too much to agree to with a hasty Enter.
+            Way::All if self.is_new => Way::ByName,
+            way => way,
+        };
+        let all = match fleet.clusters.len() {
+            0 => "including those that join later".to_owned(),
+            number => format!("{number} today, and those that join later"),
+        };
+        let rows = [
+            (Way::Unchanged, "As they are", self.draft.clusters.to_string()),
+            (Way::ByName, "By name", "pick from a list".into()),
+            (Way::ByLabel, "By label", "such as every production cluster".into()),
+            (Way::All, "All", all),
+        ];
+        let rows = rows.into_iter().filter(|(way, ..)| *way != Way::Unchanged || *way == current);
+        let rows = rows
+            .map(|(way, label, note)| Row::new(way, label, note.muted()).chosen(way == current));
+        self.pick("Clusters", Picker::one(rows))
+    }
+
+    fn ask_cluster_names(&self, fleet: &Fleet) -> Result<Option<Vec<String>>> {
+        let ClusterAffinity { cluster_names: current, exclude, .. } = &self.draft.clusters;
+        if fleet.clusters.is_empty() {
+            let judge = |typed: &str| {
+                let names: Vec<_> = typed.split(',').map(cluster_name).try_collect()?;
+                Ok((names, String::new()))
+            };
+            let line = Line::new(current.join(","), judge).help("No clusters can be listed here.");
+            return self.context.ui.ask("Cluster names", line);
+        }
+        let row = |name: &String| {
+            let note = match fleet.clusters.get(name) {
+                _ if exclude.contains(name) => "excluded so far".caution(),
+                Some(cluster) => describe(cluster),
+                None => "no such cluster".bad(),
+            };
+            Row::new(name.clone(), name, note).chosen(current.contains(name))
+        };
+        let rows = fleet.clusters.keys().chain(current).unique().map(row);
+        let chosen = self.context.ui.ask("Clusters", Picker::several(rows))?;
+        // Karmada compares the list in order, so a mere reordering would reschedule.
+        let place =
+            |name: &String| current.iter().position(|own| own == name).unwrap_or(usize::MAX);
+        Ok(chosen.map(|names| names.into_iter().sorted_by_key(place).collect()))
+    }
+
+    fn ask_cluster_labels(&self, fleet: &Fleet) -> Result<Option<LabelSelector>> {
+        let current = self.draft.clusters.label_selector.as_deref();
+        let labels = fleet.clusters.values().flat_map(|cluster| cluster.metadata.labels.iter());
+        let labels = labels.sorted().dedup().map(|label| Labels::from_iter([label]).into());
+        let rows = current.cloned().into_iter().chain(labels).unique().map(|own: LabelSelector| {
+            let (label, note) = (own.to_string(), matches(&own, fleet).muted());
+            Row::new(Some(own), label, note)
+        });
+        let typed = Row::new(None, "Type a selector…", "several labels, !=, in (a,b)".muted());
+        if let Some(labels) = or_back!(self.pick("Cluster label", Picker::one(rows.chain([typed]))))
+        {
+            return Ok(Some(labels));
+        }
+        let judge = |typed: &str| some_labels(typed).map(|own| (own.clone(), matches(&own, fleet)));
+        let line = Line::new(current.map(ToString::to_string).unwrap_or_default(), judge);
+        self.context.ui.ask("Cluster selector", line.help("Such as: env=prod,tier in (edge,core)"))
+    }
+
+    /// Weights for groups of clusters cannot be shown as a number for each, and are left alone.
+    pub(super) fn has_weights_by_name(&self) -> bool {
+        let Replicas::Weighted(weights) = &self.draft.replicas else { return false };
+        weights.iter().all(|own| Way::of(&own.target_cluster) == Way::ByName)
+    }
+
+    pub(super) fn ask_weights(&mut self) -> Answered {
+        let fleet = self.fleet()?;
+        let (draft, weights) = (&self.draft, self.draft.replicas.weights());
+        let weighed = weights.iter().flat_map(|own| &own.target_cluster.cluster_names);
+        let grouped = draft.groups.iter().map(|group| &group.affinity);
+        let affinities =
+            grouped.chain(draft.groups.is_empty().then_some(&draft.clusters)).collect_vec();
+        let matching =
+            fleet.clusters.iter().filter(|(_, own)| affinities.iter().any(|a| a.matches(own)));
+        let names = draft.clusters.cluster_names.iter().chain(matching.map(|(name, _)| name));
+        let names =
+            names.chain(weighed.filter(|name| !fleet.clusters.contains_key(*name))).unique();
+        let weight = |name: &String| {
+            let entries =
+                weights.iter().filter(|own| own.target_cluster.cluster_names.contains(name));
+            let unweighed = i64::from(weights.is_empty() || self.is_newly_chosen(name));
+            (name.clone(), entries.map(|own| own.weight).max().unwrap_or(unweighed))
+        };
+        let rows = names.map(weight).collect_vec();
+        if rows.is_empty() {
+            return Ok(Some(()));
+        }
+        let chosen = or_back!(self.context.ui.ask("Weights", Weights::new(rows.clone())));
+        let is_even = chosen == rows && weights.is_empty();
+        let is_same = chosen.iter().eq(rows.iter().filter(|(_, weight)| *weight > 0))
+            && !rows.iter().any(|(name, _)| self.is_newly_chosen(name));
+        if !is_even && !is_same {
+            self.draft.replicas =
+                Replicas::weighted(chosen.iter().map(|(name, own)| (&**name, *own)));
+        }
+        Ok(Some(()))
+    }
+
+    fn is_newly_chosen(&self, cluster: &String) -> bool {
+        self.draft.clusters.cluster_names.contains(cluster)
+            && !self.first_clusters.contains(cluster)
+    }
+}
+
+/// `Ready      12 CPU, 48Gi free`, and whether a taint keeps new things out.
+fn describe(cluster: &Cluster) -> Text {
+    let keeps_out = |effect| matches!(effect, Effect::NoSchedule | Effect::NoExecute);
+    let taint = cluster.spec.taints.iter().find(|taint| keeps_out(taint.effect));
+    match taint {
+        _ if !cluster.is_ready() => "NotReady".bad(),
+        Some(taint) => text!["Ready     ".good(), format!("tainted {}", taint.key).caution()],
+        None => text!["Ready     ".good(), free_room(cluster).muted()],
+    }
+}
+
+fn free_room(cluster: &Cluster) -> String {
+    let free = |resource| Some(Quantity::describe(resource, cluster.unallocated(resource)?.max(0)));
+    match (free("cpu"), free("memory")) {
+        (Some(cpu), Some(memory)) => format!("{cpu} CPU and {memory} free"),
+        _ => "room not reported".into(),
+    }
+}
+
+fn matches(labels: &LabelSelector, fleet: &Fleet) -> String {
+    let matching = fleet.clusters.values().filter(|own| labels.matches(&own.metadata.labels));
+    match matching.map(|cluster| cluster.name()).collect_vec().as_slice() {
+        [] => "no cluster matches today".into(),
+        names => format!("{}: {}", words::count(names.len(), "cluster"), names.join(", ")),
+    }
+}
