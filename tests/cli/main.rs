@@ -18,3 +18,4 @@ mod packaging;
 mod plan;
 mod render;
 mod snapshot;
+mod writes;

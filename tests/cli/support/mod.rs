@@ -29,6 +29,7 @@ mod runner;
 mod server;
 mod store;
 mod stub;
+mod terminal;
 mod tools;
 
 pub use api::*;
@@ -47,4 +48,5 @@ pub use serde_json::{Value, json};
 pub use server::*;
 pub use store::*;
 pub use stub::*;
+pub use terminal::*;
 pub use tools::*;
