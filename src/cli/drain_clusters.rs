@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::format::VerdictOutput;
 use super::preview::GateArgs;
-use super::{Context, Outcome, reference};
-use crate::api::{Effect, ObjectKey, Taint, kinds};
+use super::{Context, Outcome};
+use crate::api::{Effect, Taint};
 use crate::error::Problem;
 use crate::fleet::plan::drain::{self, Method};
 use crate::{output, source};
@@ -68,13 +68,7 @@ pub fn run(
     let source = context.karmada()?;
     let fleet = context.loading(|| source::plan::load(source, &[]))?;
     source::plan::require_essentials(&fleet, source)?;
-    if let Some(name) = names.iter().find(|name| !fleet.clusters.contains_key(*name)) {
-        return Err(
-            reference::not_found(source, &ObjectKey::new(kinds::CLUSTER, None, name)).into()
-        );
-    }
-
-    let mut report = drain::drain(&fleet, names, &method, &args.gates.gates);
+    let mut report = drain::drain(&fleet, names, &method, &args.gates.gates)?;
     if args.all {
         report.plan.include_unchanged(&fleet);
     }

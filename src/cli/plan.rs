@@ -61,8 +61,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         name: context.namespace()?,
         is_explicit: context.explicit_namespace().is_some(),
     };
-    let (mut changes, mut findings) =
-        manifests::to_changes(&documents, namespace, source.catalog()?)?;
+    let (mut changes, findings) = manifests::to_changes(&documents, namespace, source.catalog()?)?;
     changes.extend(relabellings(&args.label, context)?);
     for doomed in &args.delete {
         changes.push(Change::Delete(existing(doomed, context)?));
@@ -70,10 +69,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
 
     let fleet = context.loading(|| source::plan::load_everywhere(source, &changes))?;
     source::plan::require_essentials(&fleet, source)?;
-    let mut report = plan::plan(&fleet, &changes, &args.gates.gates);
-    findings.append(&mut report.findings);
-    findings.sort_by_key(|finding| finding.severity);
-    report.findings = findings;
+    let mut report = plan::plan(&fleet, &changes, &args.gates.gates).with_findings(findings);
     if args.all {
         report.include_unchanged(&fleet);
     }

@@ -1,4 +1,4 @@
-//! `TYPE/NAME` as users type it, and the object that it names.
+//! `TYPE/NAME` as users type it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,10 +6,9 @@ use std::str::FromStr;
 use anyhow::Result;
 
 use super::Context;
-use crate::api::{Coverage, Object, ObjectKey};
+use crate::api::ObjectKey;
 use crate::error::Problem;
-use crate::source::{Need, Source};
-use crate::words;
+pub use crate::source::lookup::{fetch, not_found};
 
 /// `TYPE/NAME`, or a bare `NAME` whose type the command decides.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -56,38 +55,6 @@ impl Reference {
         let served = context.source()?.catalog()?.resolve(of_type)?;
         let namespace = served.namespaced.then(|| context.namespace()).transpose()?;
         Ok(ObjectKey::new(served.group_kind(), namespace, &self.name))
-    }
-}
-
-/// Fetches one object, or says why not and what may have been meant.
-pub fn fetch(source: &Source, key: &ObjectKey) -> Result<Object> {
-    let store = source.load(&[Need::one(key)])?;
-    match store.get(key) {
-        Some(object) => Ok(object.clone()),
-        None if store.coverage(&key.kind) == Coverage::Forbidden => {
-            let problem = Problem::new(format!("not allowed to read {key} ({})", source.name()));
-            Err(problem.hint("ask for the get and list verbs on this kind").into())
-        }
-        None => Err(not_found(source, key).into()),
-    }
-}
-
-/// The error for a missing object, with a near spelling or the namespace that has it.
-pub fn not_found(source: &Source, key: &ObjectKey) -> Problem {
-    let place = key.namespace.as_ref().map(|name| format!(" in namespace \"{name}\""));
-    let (kind, name, place) = (&key.kind, &key.name, place.unwrap_or_default());
-    let problem = Problem::new(format!("{kind} \"{name}\" not found{place} ({})", source.name()));
-    let neighbours = Need::all(kind.clone()).within(key.namespace.as_deref()).metadata_only();
-    let namesakes = Need { namespace: None, ..Need::one(key).metadata_only() };
-    // A suggestion is a courtesy, so failing to make one changes nothing.
-    let known = source.load(&[neighbours, namesakes]).unwrap_or_default();
-    let known = known.all(kind);
-    match known.iter().find(|object| object.name() == name).and_then(Object::namespace) {
-        Some(other) => {
-            let flag = words::command(["-n", other]);
-            problem.hint(format!("there is one in namespace \"{other}\": add {flag}"))
-        }
-        None => problem.suggest(name, known.iter().map(Object::name)),
     }
 }
 

@@ -6,6 +6,7 @@ pub mod explain;
 pub mod files;
 pub mod fleet;
 pub mod live;
+pub mod lookup;
 pub mod members;
 mod need;
 pub mod plan;

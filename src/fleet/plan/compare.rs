@@ -66,12 +66,15 @@ pub fn managed(fleet: &Fleet) -> impl Iterator<Item = &ObjectKey> {
 impl PlanReport {
     /// Lists the resources that stay as they are, too.
     pub(crate) fn include_unchanged(&mut self, fleet: &Fleet) {
-        let listed = |key| self.resources.binary_search_by_key(&key, |own| &own.key).is_ok();
-        let rest = managed(fleet).filter(|key| !listed(key));
-        let rest =
-            rest.map(|key| ResourcePlan::new(key, fleet, fleet, &Journal::default())).collect_vec();
-        self.resources.extend(rest);
-        self.resources.sort_by(|a, b| a.key.cmp(&b.key));
+        let known = self.resources.drain(..).chain(self.revisited.drain(..));
+        let mut all: BTreeMap<_, _> = known.map(|own| (own.key.clone(), own)).collect();
+        for key in managed(fleet) {
+            all.entry(key.clone())
+                .or_insert_with(|| ResourcePlan::new(key, fleet, fleet, &Journal::default()));
+        }
+        let is_managed =
+            |own: &ResourcePlan| own.before.is_some() || own.change != Impact::Unchanged;
+        self.resources = all.into_values().filter(is_managed).collect();
     }
 }
 

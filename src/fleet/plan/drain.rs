@@ -10,6 +10,7 @@ use super::simulation::Simulation;
 use super::{Change, PlanReport, Standing};
 use crate::api::karmada::{ClusterAffinity, Policy, PolicyRef, PurgeMode, Strategy};
 use crate::api::{Effect, ObjectKey, Taint};
+use crate::error::Problem;
 use crate::finding::Finding;
 use crate::fleet::webster::TieBreak;
 use crate::fleet::{Fleet, Gates};
@@ -79,13 +80,18 @@ pub enum Fate {
     Follows,
 }
 
-/// Every name in `clusters` must be one of the fleet's.
+/// Fails only if a cluster is not one of the fleet's.
 pub fn drain(
     fleet: &Fleet,
     clusters: &[String],
     method: &Method,
     gates: &Gates,
-) -> ClusterDrainReport {
+) -> Result<ClusterDrainReport, Problem> {
+    if let Some(name) = clusters.iter().find(|name| !fleet.clusters.contains_key(*name)) {
+        return Err(
+            Problem::new(format!("Cluster \"{name}\" not found")).hint(fleet.cluster_hint(name))
+        );
+    }
     let drained = clusters.iter().cloned().sorted().dedup().collect_vec();
     let Steps { changes, commands, mut undo } = match method {
         Method::Exclude => exclude(fleet, &drained),
@@ -100,7 +106,7 @@ pub fn drain(
     plan.findings.sort_by_key(|finding| finding.severity);
     plan.findings.splice(..0, nothing_is_evicted(&drained, method, gates));
     let method = if matches!(method, Method::Exclude) { "exclude" } else { "taint" };
-    ClusterDrainReport { drained, method, plan, residents, commands, undo }
+    Ok(ClusterDrainReport { drained, method, plan, residents, commands, undo })
 }
 
 #[derive(Default)]

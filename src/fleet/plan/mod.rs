@@ -54,9 +54,9 @@ fn report(fleet: &Fleet, changes: &[Change], gates: &Gates, played: &Simulation)
     found.sort_by(|a, b| (a.severity, a.code, &a.message).cmp(&(b.severity, b.code, &b.message)));
 
     let assumptions = assumptions::of(&comparison, gates);
-    let mut resources: Vec<_> = comparison.resources.into_values().collect();
-    resources.retain(|resource| resource.change != Impact::Unchanged);
+    let (revisited, resources): (Vec<_>, Vec<_>) =
+        comparison.resources.into_values().partition(|own| own.change == Impact::Unchanged);
     let known = resources.iter().filter(|resource| resource.before.is_some()).count();
     let unchanged = compare::managed(fleet).count().saturating_sub(known);
-    PlanReport { resources, unchanged, clusters, findings: found, assumptions }
+    PlanReport { resources, unchanged, clusters, findings: found, assumptions, revisited }
 }

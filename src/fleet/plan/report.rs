@@ -22,9 +22,20 @@ pub struct PlanReport {
     pub findings: Vec<Finding>,
     /// What the prediction takes for granted or leaves out.
     pub assumptions: Vec<String>,
+    /// Unchanged resources that were scheduled again, and so may have a newer message.
+    #[serde(skip)]
+    pub(super) revisited: Vec<ResourcePlan>,
 }
 
 impl PlanReport {
+    /// Adds what was found in the documents themselves.
+    #[must_use]
+    pub(crate) fn with_findings(mut self, findings: Vec<Finding>) -> Self {
+        self.findings.splice(..0, findings);
+        self.findings.sort_by_key(|finding| finding.severity);
+        self
+    }
+
     /// Whether any resource is affected.
     pub fn has_changes(&self) -> bool {
         self.resources.iter().any(|resource| resource.change != Impact::Unchanged)

@@ -5,11 +5,11 @@ use crate::fleet::plan::drain::{ClusterDrainReport, Fate, Method, drain};
 
 fn by_taint(fleet: &Fleet, gates: &str) -> ClusterDrainReport {
     let method = Method::Taint("maintenance:NoExecute".parse().unwrap());
-    drain(fleet, &["a".into()], &method, &gates.parse().unwrap())
+    drain(fleet, &["a".into()], &method, &gates.parse().unwrap()).unwrap()
 }
 
 fn by_exclude(fleet: &Fleet) -> ClusterDrainReport {
-    drain(fleet, &["a".into()], &Method::Exclude, &Gates::default())
+    drain(fleet, &["a".into()], &Method::Exclude, &Gates::default()).unwrap()
 }
 
 fn web(spec: &str, replicas: i32) -> Fleet {

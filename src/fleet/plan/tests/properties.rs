@@ -116,7 +116,7 @@ proptest! {
         let written = settled_on(sound.clone(), spoilt.clone(), &Gates::default());
         for (fleet, changes) in [(&stored, spoilt), (&written, sound)] {
             let drained = drain(fleet, &["c0".into()], &Method::Exclude, &Gates::default());
-            for report in [plan(fleet, changes), drained.plan] {
+            for report in drained.into_iter().map(|own| own.plan).chain([plan(fleet, changes)]) {
                 let shown = crate::output::plan::screen(&report).render(Default::default());
                 prop_assert!(shown.contains("Plan: "));
             }
