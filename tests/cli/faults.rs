@@ -243,3 +243,13 @@ fn a_server_without_tls() {
     });
     fails(&cli_for(&url), "", "does not speak TLS");
 }
+
+#[test]
+fn a_member_that_never_answers_is_left_out() {
+    let stub = Stub::at("/clusters", |_, request| match request.path().contains("/proxy/") {
+        true => Some(Reply::silence()),
+        false => serve_objects(&[cluster("seoul")], request),
+    });
+    let run = stub.cli().run("snapshot out --members").success().stdout_has("0 of 1 member");
+    run.stderr_has("(member seoul of context \"test\"): no answer within 10s");
+}

@@ -9,6 +9,8 @@ mod connect_plugins;
 mod connect_proxies;
 mod demo;
 mod faults;
+mod faults_watches;
+mod faults_writes;
 mod files;
 mod generated;
 mod harness;

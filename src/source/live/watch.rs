@@ -254,7 +254,11 @@ impl Follower {
         let line: Line = serde_json::from_slice(line)?;
         let json = line.object.get();
         if line.r#type == "ERROR" {
-            return Err(Failure::Refused(serde_json::from_str(json)?));
+            let status: Status = serde_json::from_str(json)?;
+            return Err(match status.code {
+                410 => Failure::CutShort("the watch fell too far behind".into()),
+                _ => Failure::Refused(status.into()),
+            });
         }
         self.resource_version = serde_json::from_str::<Versioned>(json)?.metadata.resource_version;
         if line.r#type != "BOOKMARK" {

@@ -26,8 +26,7 @@ pub enum Refusal {
     /// The object has changed since it was read, or a precondition does not hold.
     Conflict,
     AlreadyExists,
-    /// The schema or a webhook rejects the content, or a patch's `test` failed. Only some of
-    /// these come with causes.
+    /// The schema or a webhook rejects the content. Only the schema gives causes.
     Invalid(Vec<Cause>),
     Forbidden,
     NotFound,
@@ -85,11 +84,11 @@ impl<'a> Writer<'a> {
 
     /// A `metadata.resourceVersion` in the patch makes it conditional, as in [`Self::replace`].
     pub fn merge_patch(&self, key: &ObjectKey, patch: &Value) -> Result<Object, WriteError> {
-        self.patch(key, "application/merge-patch+json", patch)
-    }
-
-    pub fn json_patch(&self, key: &ObjectKey, operations: &Value) -> Result<Object, WriteError> {
-        self.patch(key, "application/json-patch+json", operations)
+        self.attempt("update", key, async |served| {
+            let (path, format) = (path_of(&served, key)?, "application/merge-patch+json");
+            let request = Request::sending(Method::PATCH, path, format, patch.to_string());
+            self.store(&served, request).await
+        })
     }
 
     /// Asks for the deletion. The object stays until its finalizers are done.
@@ -120,19 +119,6 @@ impl<'a> Writer<'a> {
                 _ => path_of(&served, &key)?,
             };
             self.store(&served, Request::sending(method, path, JSON, object.to_string())).await
-        })
-    }
-
-    fn patch(
-        &self,
-        key: &ObjectKey,
-        format: &'static str,
-        patch: &Value,
-    ) -> Result<Object, WriteError> {
-        self.attempt("update", key, async |served| {
-            let path = path_of(&served, key)?;
-            self.store(&served, Request::sending(Method::PATCH, path, format, patch.to_string()))
-                .await
         })
     }
 

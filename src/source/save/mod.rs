@@ -17,33 +17,7 @@ use super::{Live, Need, Source};
 use crate::api::{GroupKind, Store, Unreadable, kinds};
 use crate::error::Problem;
 use crate::fleet::claims;
-
-/// What a node drain, `pods` and `events` read from an ordinary cluster.
-const CLUSTER_KINDS: [GroupKind; 23] = [
-    kinds::NODE,
-    kinds::POD,
-    kinds::NAMESPACE,
-    kinds::EVENT,
-    kinds::DEPLOYMENT,
-    kinds::REPLICA_SET,
-    kinds::REPLICATION_CONTROLLER,
-    kinds::STATEFUL_SET,
-    kinds::DAEMON_SET,
-    kinds::JOB,
-    kinds::CRON_JOB,
-    kinds::DISRUPTION_BUDGET,
-    kinds::PERSISTENT_VOLUME,
-    kinds::PERSISTENT_VOLUME_CLAIM,
-    kinds::STORAGE_CLASS,
-    kinds::CSI_NODE,
-    kinds::PRIORITY_CLASS,
-    kinds::RUNTIME_CLASS,
-    kinds::LIMIT_RANGE,
-    kinds::RESOURCE_QUOTA,
-    kinds::SERVICE_ACCOUNT,
-    kinds::SERVICE,
-    kinds::ENDPOINT_SLICE,
-];
+use crate::nodes;
 
 /// Every file starts so, which is how one that may be replaced is told from a user's own.
 const OPENING: &str = concat!(
@@ -71,7 +45,7 @@ impl Capture {
         let (taken_at, catalog) = (source.now(), source.catalog()?);
         let wanted = match source.live() {
             Some(live) if live.is_karmada()? => fleet_kinds(live)?,
-            Some(_) => CLUSTER_KINDS.into(),
+            Some(_) => nodes::KINDS.into_iter().chain([kinds::CRON_JOB, kinds::EVENT]).collect(),
             None => catalog.kinds().iter().map(|served| served.group_kind()).collect(),
         };
         let store = source.load(&wanted.into_iter().map(Need::all).collect_vec())?;
