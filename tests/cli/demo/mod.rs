@@ -3,6 +3,7 @@
 mod clusters;
 mod member;
 mod story;
+mod tests;
 
 use member::Member;
 
@@ -43,10 +44,10 @@ impl Fleet {
         for work in self.karmada.objects().iter().filter(|object| object.kind() == "Work") {
             let manifest = &work["spec"]["workload"]["manifests"][0];
             let sent =
-                &manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/generation"];
+                manifest.text("/metadata/annotations/resourcetemplate.karmada.io~1generation");
             let [report] = work.items("/status/manifestStatuses") else { continue };
             let reported = report["status"]["resourceTemplateGeneration"].as_u64();
-            if reported.is_none_or(|generation| *sent == generation.to_string()) {
+            if reported.is_none() || reported == sent.parse().ok() {
                 self.member(work.namespace().trim_start_matches("karmada-es-"))
                     .apply(manifest.clone());
             }
