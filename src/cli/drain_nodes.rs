@@ -50,23 +50,23 @@ pub struct NodeArgs {
 #[command(next_help_heading = "Flags of kubectl drain")]
 struct KubectlFlags {
     /// Also remove pods that no controller will recreate
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true", hide_possible_values = true)]
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
+    #[arg(require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     force: Option<bool>,
 
     /// Go on although DaemonSet pods stay
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true", hide_possible_values = true)]
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
+    #[arg(require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     ignore_daemonsets: Option<bool>,
 
     /// Also remove pods that have an emptyDir, and lose its data
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true", hide_possible_values = true)]
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
+    #[arg(require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     delete_emptydir_data: Option<bool>,
 
     /// Delete pods without asking their disruption budgets
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true", hide_possible_values = true)]
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1)]
+    #[arg(require_equals = true, default_missing_value = "true", hide_possible_values = true)]
     disable_eviction: Option<bool>,
 
     /// Remove only the pods with these labels
@@ -181,8 +181,10 @@ pub fn run(
     let store = context.loading(|| cluster_state::load(source))?;
     let options = args.options(args.choose_nodes(names, &store)?, source, context);
     let predicted = context.ui.with_progress("Simulating", || nodes::drain(&store, &options));
-    let mut report = predicted
-        .map_err(|own| Problem { message: format!("{own} ({})", source.name()), ..own })?;
+    let origin = context.source()?.name();
+    let place = args.member.as_ref().map(|name| format!(" in member {name}")).unwrap_or_default();
+    let mut report =
+        predicted.map_err(|own| Problem { message: format!("{own}{place} ({origin})"), ..own })?;
     if let Some(name) = &args.member {
         place_in_fleet(&mut report, name, &store, context)?;
     }

@@ -6,17 +6,17 @@ use std::sync::{LazyLock, OnceLock};
 
 use compact_str::CompactString;
 use rayon::prelude::*;
-use serde::de::DeserializeOwned;
 
-use super::index::{PodIndex, SelectorIndex};
+use super::index::PodIndex;
 use super::objects::{
     Budget, Claim, Controller, ControllerId, ControllerKind, CsiNode, Header, LimitRange, Node,
     NodeId, Owner, PersistentVolume, Pod, PodId, PriorityClass, Quota, RuntimeClass, Service,
     StorageClass, Stored,
 };
+use super::shelf::{Selecting, Shelf};
 use super::state::NodeState;
 use super::topology::Topology;
-use crate::api::{Coverage, GroupKind, LabelSelector, Labels, Object, Store, Unreadable, kinds};
+use crate::api::{Coverage, GroupKind, Labels, Object, Store, Unreadable, kinds};
 
 /// Every kind that a prediction reads.
 pub const KINDS: [GroupKind; 19] = [
@@ -274,93 +274,4 @@ fn index_images(nodes: &mut [Node]) -> HashMap<String, Vec<(NodeId, i64)>> {
 fn label_keys(nodes: &[Node]) -> HashMap<CompactString, OnceLock<Topology>> {
     let keys: BTreeSet<_> = nodes.iter().flat_map(|node| node.labels.iter()).map(|l| l.0).collect();
     keys.into_iter().map(|key| (key.into(), OnceLock::new())).collect()
-}
-
-/// The objects of one kind, by namespace and name.
-pub struct Shelf<T>(Vec<(CompactString, CompactString, T)>);
-
-impl<T: DeserializeOwned + Send> Shelf<T> {
-    fn new(store: &Store, kind: &GroupKind, bad: &mut Vec<Unreadable>) -> Self {
-        Self(store.decode_with(kind, bad, |object| {
-            Ok((
-                object.namespace().unwrap_or_default().into(),
-                object.name().into(),
-                object.decode()?,
-            ))
-        }))
-    }
-
-    pub fn get(&self, namespace: &str, name: &str) -> Option<&T> {
-        let at = self.0.binary_search_by(|own| (&*own.0, &*own.1).cmp(&(namespace, name)));
-        at.ok().map(|at| &self.0[at].2)
-    }
-
-    /// An object of a cluster-scoped kind.
-    pub fn named(&self, name: &str) -> Option<&T> {
-        self.get("", name)
-    }
-
-    pub fn within<'a>(&'a self, namespace: &str) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        let start = self.0.partition_point(|own| own.0.as_str() < namespace);
-        let end = self.0.partition_point(|own| own.0.as_str() <= namespace);
-        self.0[start..end].iter().map(|own| &own.2)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.0.iter().map(|own| &own.2)
-    }
-}
-
-/// An object that picks pods of its own namespace.
-pub trait Selects {
-    fn header(&self) -> &Header;
-    fn selector(&self) -> Option<&LabelSelector>;
-}
-
-impl Selects for Budget {
-    fn header(&self) -> &Header {
-        &self.metadata
-    }
-
-    fn selector(&self) -> Option<&LabelSelector> {
-        self.spec.selector.as_ref()
-    }
-}
-
-impl Selects for Service {
-    fn header(&self) -> &Header {
-        &self.metadata
-    }
-
-    fn selector(&self) -> Option<&LabelSelector> {
-        self.selector.as_ref()
-    }
-}
-
-/// Objects that pick pods, to be found from the pod.
-pub struct Selecting<T> {
-    pub all: Vec<T>,
-    index: SelectorIndex<usize>,
-}
-
-impl<T: Selects> Selecting<T> {
-    fn new(all: Vec<T>) -> Self {
-        let mut index = SelectorIndex::default();
-        for (at, item) in all.iter().enumerate() {
-            if let Some(selector) = item.selector() {
-                index.insert(Some(&item.header().namespace), selector, at);
-            }
-        }
-        Self { all, index }
-    }
-
-    /// Those that pick `pod`, in name order.
-    pub fn of(&self, pod: &Pod) -> Vec<&T> {
-        let candidates = self.index.candidates(&pod.namespace, &pod.labels).map(|at| &self.all[at]);
-        let picks = |item: &&T| {
-            item.header().namespace == pod.namespace
-                && item.selector().is_some_and(|selector| selector.matches(&pod.labels))
-        };
-        candidates.filter(picks).collect()
-    }
 }

@@ -17,6 +17,7 @@ mod objects;
 mod plan;
 mod resources;
 mod scheduler;
+mod shelf;
 mod simulation;
 mod state;
 mod topology;
@@ -25,3 +26,6 @@ pub use cluster::KINDS;
 pub use explain::{NodeAnswer, PodExplanation, explain};
 pub use plan::*;
 pub use scheduler::Cause;
+
+#[cfg(test)]
+mod tests;

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Deref;
 
-use super::cluster::{Cluster, Selects};
+use super::cluster::Cluster;
 use super::index::PodIndex;
 use super::objects::{
     Claim, ControllerId, HostPort, Node, NodeId, PersistentVolume, Phase, Pod, PodId, Status,
 };
 use super::resources::Resources;
+use super::shelf::Selects;
 use crate::api::{Effect, LabelSelector, Taint};
 
 pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";

@@ -62,11 +62,12 @@ pub fn list(cluster: &Cluster, report: &NodeDrainReport, options: &DrainOptions)
         ),
         (
             report.all_pods().any(|pod| pod.tie),
-            "The scheduler breaks a tie at random. The plan takes the first node by name, so what follows a tie may differ.",
+            "The scheduler breaks a tie at random. The plan takes the first node by name, so \
+             what follows a tie may differ.",
         ),
         (
             report.all_pods().any(|pod| pod.sampled),
-            "Above 100 nodes the scheduler samples, so each target is one of several that it may pick.",
+            "Above 100 nodes the scheduler samples, so each target is one of several.",
         ),
         (has_fqdn && options.cluster_domain.is_none(), &domain),
     ];

@@ -73,7 +73,7 @@ fn services(run: &Run, report: &NodeDrainReport) -> Vec<Problem> {
             let finding = Finding::error(
                 "service-outage",
                 subject,
-                "loses every endpoint, and none comes back",
+                "loses every endpoint, and none comes back while the node is out",
             );
             (Verdict::Outage, finding.hint("give its pods somewhere else to run first"))
         } else if service.loses_all {
@@ -158,7 +158,7 @@ fn fate_problem(pod: &PodPlan, number: usize, unasked: bool) -> Option<Problem> 
         }
         Fate::NotRecreated(Loss::Bare | Loss::ControllerGone) => {
             let (message, fix) = (
-                format!("is deleted for good: {reason}"),
+                format!("deleted for good: {reason}"),
                 "save its manifest, or run it under a controller",
             );
             if unasked {
@@ -203,7 +203,7 @@ fn data_loss(group: &[&PodPlan]) -> Option<Problem> {
 fn preemption(group: &[&PodPlan]) -> Option<Problem> {
     let victims = group.iter().flat_map(|pod| &pod.preempts).collect_vec();
     victims.first()?;
-    let message = format!("preempts {}, whatever their budgets say", words::and(victims));
+    let message = format!("preempts {} to get a node", words::and(victims));
     let finding = Finding::warning("preempts", &group[0].workload, message);
     Some((Verdict::AtRisk, finding.hint("add room first, so that nobody has to make way")))
 }
@@ -263,7 +263,8 @@ fn replacements(run: &Run) -> Vec<Problem> {
 }
 
 fn last_room(run: &Run, rivals: &[PodId]) -> Vec<Problem> {
-    let message = "replacements compete for the last room, so the order of a real drain decides which stay Pending";
+    let message = "replacements compete for the last room, so the order of a real drain \
+                   decides which stay Pending";
     let problem = |&id: &PodId| {
         let subject = workload_of(run.cluster(), &run.after.state.pod(id));
         (

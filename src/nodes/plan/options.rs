@@ -63,11 +63,6 @@ pub struct DrainOptions {
 }
 
 impl DrainOptions {
-    /// A drain of these nodes together, with no flags.
-    pub fn new(nodes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { nodes: nodes.into_iter().map(Into::into).collect(), ..Self::default() }
-    }
-
     pub(super) fn domain(&self) -> &str {
         self.cluster_domain.as_deref().unwrap_or(DEFAULT_CLUSTER_DOMAIN)
     }

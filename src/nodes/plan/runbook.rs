@@ -27,9 +27,9 @@ pub fn steps(report: &NodeDrainReport, options: &DrainOptions) -> Vec<RunbookSte
             kubectl("Evict the pods", "drain", &drain_flags(report, options)),
             kubectl("After the maintenance", "uncordon", &[]),
             by_hand(if options.sequence == Sequence::Rolling {
-                "Wait until every pod is Ready, then do the same for the next node. Pods do not move back."
+                "When every pod is Ready, go on to the next node. Pods do not move back."
             } else {
-                "Pods do not move back by themselves; kubectl rollout restart spreads a workload again."
+                "Pods do not move back; kubectl rollout restart spreads a workload again."
             }),
         ],
     }

@@ -38,12 +38,23 @@ impl Cause {
         pod: PodRef,
         groups: &[(&Rejection, Vec<NodeId>)],
     ) -> Vec<Self> {
-        let ordered = groups.iter().sorted_by_key(|(own, _)| std::cmp::Reverse(own.plugin()));
+        // Whether a node is too full or too small matters only to preemption.
+        let mut merged: Vec<(&Rejection, Vec<NodeId>)> = Vec::new();
+        for (rejection, nodes) in groups {
+            let is_alike = |own: &Rejection| {
+                own.plugin() == Plugin::NodeResourcesFit && own.reasons() == rejection.reasons()
+            };
+            match merged.iter_mut().find(|(own, _)| is_alike(own)) {
+                Some((_, all)) => *all = all.iter().merge(nodes).copied().collect(),
+                None => merged.push((rejection, nodes.clone())),
+            }
+        }
+        merged.sort_by_key(|(own, _)| std::cmp::Reverse(own.plugin()));
         let cause = |(rejection, nodes): &(&Rejection, Vec<NodeId>)| {
             let (detail, fix) = describe(state, pod, rejection, nodes);
             Self::new(state, rejection.plugin(), detail, fix, nodes)
         };
-        ordered.map(cause).collect()
+        merged.iter().map(cause).collect()
     }
 
     pub(crate) fn of_claim(state: &State, problem: &BadClaim) -> Self {

@@ -16,7 +16,7 @@ pub trait Filter<'a> {
     /// `load` stands in for the node's own pods, so that preemption can try it without some.
     fn check(&self, node: NodeRef<'a>, load: &Load) -> Result<(), Rejection<'a>>;
 
-    /// Supposes that a pod joins a node (+1) or leaves it (-1), for rules that look beyond one node.
+    /// Supposes that a pod joins a node (+1) or leaves it (-1), for rules that span nodes.
     fn suppose(&mut self, _pod: PodRef<'a>, _node: NodeId, _change: i64) {}
 }
 

@@ -113,7 +113,7 @@ fn give_identity(
     spec.volumes.extend(set.claim_templates.iter().map(claim));
 }
 
-/// In an indexed Job, the new pod takes over the old one's index, and the hostname that goes with it.
+/// In an indexed Job, the new pod takes over the old one's index and hostname.
 fn keep_index(job: &Controller, old: &Pod, labels: &mut Labels, spec: &mut PodSpec) {
     if let Some(index) = old.labels.get(COMPLETION_INDEX) {
         labels.insert(COMPLETION_INDEX, index);

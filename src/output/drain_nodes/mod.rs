@@ -51,6 +51,9 @@ fn together(screen: &mut Screen, report: &NodeDrainReport) {
     };
     screen.line(match report.pods.len() {
         0 => "No pod is there.".to_owned(),
+        number if report.mode == NodeMode::Cordon => {
+            format!("Nothing moves: it keeps its {}.", words::count(number, "pod"))
+        }
         number => format!("{}: {}{preempted}.", words::count(number, "pod"), tally(&outcomes)),
     });
 

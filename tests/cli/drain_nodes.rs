@@ -1,0 +1,128 @@
+//! `drain-plan node/` and `explain pod/`, as an operator uses them.
+
+use crate::support::*;
+
+fn in_seoul(line: &str) -> Run {
+    Cli::demo().run(&format!("{line} -C seoul"))
+}
+
+/// Two nodes of a cluster without Karmada, and on the first a pod that nothing controls.
+fn plain_cluster() -> Cli {
+    let nodes = [node("n1", "4", "8Gi").label("pool", "old"), node("n2", "4", "8Gi")];
+    Snapshot::of(nodes.into_iter().chain([pod("default", "shell", "shell", "n1")])).cli()
+}
+
+#[test]
+fn the_verdict_comes_first_and_each_problem_has_its_cause_and_fix() {
+    let run = in_seoul("drain-plan node/seoul-1").code(1);
+    assert_eq!(run.stdout.lines().next(), Some("Draining seoul-1 in seoul will not finish."));
+    run.has_row(&["Blocked", "budget invoices needs 2 healthy pods and has 2"])
+        .has_row(&["seoul-4", "taint dedicated=database:NoSchedule is not tolerated"])
+        .has_row(&["hint:", "give another node the label disk=nvme"])
+        .has_row(&["checkout-", "→ seoul-2", "preempts platform/reindex-"])
+        .has_row(&["ledger-0", "keeps its hostname, FQDN and DNS record"])
+        .has_row(&["seoul-3", "+2", "█", "→"])
+        .stdout_has("kubectl drain seoul-1 --delete-emptydir-data --force --ignore-daemonsets --context seoul")
+        .stdout_has("Pods do not move back");
+}
+
+#[test]
+fn in_a_member_each_workload_shows_its_policy_and_who_else_serves_it() {
+    in_seoul("drain-plan node/seoul-1")
+        .has_row(&["Deployment shop/web", "pp/web", "also served by tokyo"])
+        .has_row(&["Deployment billing/invoices", "pp/invoices", "no other cluster serves it"]);
+}
+
+#[test]
+fn a_cordon_moves_nothing_and_a_failure_has_a_timeline() {
+    in_seoul("drain-plan node/seoul-1 --mode cordon")
+        .success()
+        .has_row(&["shop/cart-cache", "1 of 1"])
+        .stdout_lacks("kubectl drain");
+    in_seoul("drain-plan node/seoul-1 --mode failure")
+        .code(1)
+        .has_row(&["50s", "endpoints drop"])
+        .has_row(&["5m50s", "Evicted"])
+        .has_row(&["never", "StatefulSet billing/ledger"]);
+}
+
+#[test]
+fn several_nodes_are_taken_each_alone_or_one_after_another() {
+    in_seoul("drain-plan --each")
+        .code(1)
+        .has_row(&["seoul-1", "will not finish"])
+        .has_row(&["seoul-3", "safe with flags"]);
+    in_seoul("drain-plan node/seoul-4 node/seoul-1 node/seoul-2 --rolling")
+        .code(1)
+        .stdout_has("breaks at seoul-1")
+        .stdout_has("Never reached: seoul-2.");
+}
+
+#[test]
+fn drains_flags_change_the_verdict_and_reach_the_runbook() {
+    let cli = plain_cluster();
+    cli.run("drain-plan -l pool=old").success().stdout_has("Draining n1 is safe with --force.");
+    cli.run("drain-plan node/n1 --force=false").stdout_has("is safe with --force.");
+    cli.run("drain-plan node/n1 --force --timeout 2m --grace-period -1 --pod-selector 'app in (a,shell)'")
+        .stdout_has("Draining n1 is safe.")
+        .stdout_has("kubectl drain n1 --force '--pod-selector=app in (a,shell)' --grace-period=-1 --timeout=120s");
+}
+
+#[test]
+fn the_exit_status_follows_fail_on() {
+    let cli = plain_cluster();
+    cli.run("drain-plan node/n1 --fail-on warning").code(1);
+    cli.run("drain-plan node/n2 --fail-on change").success().stdout_has("No pod is there.");
+    in_seoul("drain-plan node/seoul-1 --fail-on never -o markdown")
+        .success()
+        .stdout_has("**Draining");
+}
+
+#[test]
+fn a_mistake_is_answered_with_the_way_out() {
+    in_seoul("drain-plan node/soeul-1").code(2).stderr_has("did you mean \"seoul-1\"?");
+    in_seoul("drain-plan -l gpu").code(2).stderr_has("no node has the labels gpu");
+    in_seoul("drain-plan node/seoul-1 -l gpu").code(2).stderr_has("one or the other");
+    in_seoul("drain-plan --rolling --mode failure").code(2).stderr_has("only with --mode drain");
+    in_seoul("explain pod/reprot-0").code(2).stderr_has("did you mean \"report-0\"?");
+    let demo = Cli::demo();
+    demo.run("drain-plan node/seoul-1").code(2).stderr_has("choose a member with -C");
+    demo.run("drain-plan node/seoul-1 -C soeul").code(2).stderr_has("did you mean \"seoul\"?");
+}
+
+#[test]
+fn a_pending_pod_is_explained_by_cause() {
+    in_seoul("explain pod/report-0")
+        .success()
+        .stdout_has("Pod shop/report-0 is Pending: no node fits it.")
+        .has_row(&["seoul-1, seoul-2, seoul-3", "needs 6 cpu"])
+        .has_row(&["seoul-4", "taint dedicated=database:NoSchedule"]);
+}
+
+#[test]
+fn a_running_pod_is_scored_on_every_node_that_fits() {
+    let cli = plain_cluster();
+    cli.run("explain pod/shell")
+        .success()
+        .stdout_has("is on n1; it could also run on n2.")
+        .has_row(&["n1 (now)", "300"]);
+    let report = cli.run("explain pod/shell -o json").json();
+    assert_eq!(report["nodes"][0]["scores"], report["nodes"][1]["scores"]);
+    assert_eq!(report["nodes"][1]["scores"]["NodeResourcesFit"], 97);
+}
+
+#[test]
+fn a_pod_that_could_preempt_names_its_victims() {
+    let waiting = object("v1", "Pod", "default", "pay")
+        .with("/spec", pod_spec("pay"))
+        .with("/spec/priority", 9);
+    let cli =
+        Snapshot::of([node("n1", "150m", "1Gi"), pod("default", "etl", "etl", "n1"), waiting])
+            .cli();
+    cli.run("explain pod/pay").stdout_has("Its priority is 9").has_row(&["n1:", "default/etl"]);
+    let report = cli.run("explain pod/pay -o json").json();
+    assert_eq!(
+        (&report["nodes"][0]["victims"], &report["message"]),
+        (&json!(["default/etl"]), &Value::Null)
+    );
+}
