@@ -15,10 +15,10 @@ use super::{Context, Outcome};
 use crate::api::karmada::{PolicyRef, ResourceSelector};
 use crate::api::{Catalog, LabelSelector, Manifest, kinds};
 use crate::error::Problem;
+use crate::finding::{Finding, Severity};
 use crate::fleet::authoring::{Draft, check, manifest};
 use crate::fleet::plan::Change;
 use crate::output::{self, Screen};
-use crate::source::live::Refusal;
 use crate::words;
 
 /// Create a policy from flags, a file or a wizard
@@ -67,6 +67,8 @@ pub struct Args {
 }
 
 const NOT_WITH_FILES: [&str; 5] = ["name", "resources", "selector", "cluster_scoped", "settings"];
+
+const CLUSTER_SCOPED: [&str; 3] = ["cpp", "clusterpropagationpolicy", "clusterpropagationpolicies"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -125,7 +127,10 @@ impl Args {
     fn name_and_scope(&self) -> Result<(String, bool)> {
         let Some(typed) = &self.name else { return Ok((String::new(), self.cluster_scoped)) };
         let (name, cluster_scoped) = match typed.parse::<Reference>() {
-            Ok(own) if own.has_type(&["cpp", "clusterpropagationpolicy"]) => (own.name, true),
+            Ok(own) if own.has_type(&CLUSTER_SCOPED) => (own.name, true),
+            Ok(own) if own.names_policy() && own.of_type.is_some() && self.cluster_scoped => {
+                bail!("\"{typed}\" names a namespaced policy, but --cluster-scoped is given")
+            }
             Ok(own) if own.names_policy() => (own.name, self.cluster_scoped),
             Ok(own) => bail!(
                 Problem::new(format!("\"{typed}\" is a resource, not a name for the policy"))
@@ -215,24 +220,27 @@ impl<'a> Creation<'a> {
 
     fn verdict(&self, manifest: &Manifest) -> Result<Verdict> {
         // With --force the server has the last word, for it may know fields that are new.
-        let verdict =
-            Verdict::on_manifest(manifest).forced(self.args.force && self.writes.reaches_server());
-        if !verdict.findings.is_empty() || !self.has_fleet {
+        let force = self.args.force;
+        let mut verdict =
+            Verdict::on_manifest(manifest, None).forced(force && self.writes.reaches_server());
+        if verdict.refuses() || !self.has_fleet {
             return Ok(verdict);
         }
         let policy = Stored::new(manifest.value.clone())?;
-        if !self.writes.reaches_server() && self.exists(&policy.policy.name) {
-            let problem = format!("{} already exists", policy.policy.name.key());
-            if !self.writes.prints_objects() {
-                bail!(Problem::new(problem).hint(edit_instead(&policy.policy.name)));
+        if let Some(namesake) = self.namesake(&policy.policy.name) {
+            // A manifest may well be printed for a policy that exists.
+            if self.writes.reaches_server() || !self.writes.prints_objects() {
+                return Ok(Verdict::of(namesake));
             }
-            self.context.ui.warn(problem);
+            verdict.findings.push(Finding { severity: Severity::Warning, ..namesake });
         }
-        Ok(Verdict::in_fleet(self.context, &policy, None)?.forced(self.args.force))
+        Ok(verdict.with_fleet(self.context, &policy, None)?.forced(force))
     }
 
-    fn exists(&self, policy: &PolicyRef) -> bool {
-        self.writes.reread(&policy.key()).is_ok_and(|stored| stored.is_some())
+    fn namesake(&self, name: &PolicyRef) -> Option<Finding> {
+        self.writes.reread(&name.key()).ok()??;
+        let hint = format!("choose another name, or change that one: {}", name.command("edit"));
+        Some(Finding::error("already-exists", name, "already exists").hint(hint))
     }
 
     fn plan(&self, policy: &Value) -> Screen {
@@ -249,18 +257,14 @@ impl<'a> Creation<'a> {
             Some(writer) => {
                 let is_ours =
                     |own: &Value| manifest::decode(own).is_ok_and(|p| p.spec == wanted.spec);
-                let sent =
-                    self.writes.settle(writer.create(&policy).map(write::answer), &key, is_ours);
-                sent.map_err(|mut error| {
-                    if error.refusal == Refusal::AlreadyExists {
-                        error.cause.hints = vec![edit_instead(&wanted.name)];
-                    }
-                    error
-                })?
+                self.writes.settle(writer.create(&policy).map(write::answer), &key, is_ours)?
             }
         };
-        self.created.extend(self.writes.is_real().then_some(wanted.name));
-        self.writes.done(&key, "created", &stored)
+        // Under generateName, only the server knows the name.
+        let name = manifest::decode(&stored)?.name;
+        self.writes.done(&name.key(), "created", &stored)?;
+        self.created.extend(self.writes.is_real().then_some(name));
+        Ok(())
     }
 
     fn interview(&mut self) -> Result<()> {
@@ -322,8 +326,4 @@ impl<'a> Creation<'a> {
         line.extend(self.context.global.connection.follow_up_flags());
         words::plugin_command(line)
     }
-}
-
-fn edit_instead(policy: &PolicyRef) -> String {
-    format!("choose another name, or change that one: {}", policy.command("edit"))
 }

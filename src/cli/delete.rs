@@ -7,16 +7,17 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::connection::duration;
+use super::reference::Reference;
 use super::suspension::Shift;
 use super::targets::{Stored, Targets};
 use super::write::{ConfirmedWriteArgs, Writes};
 use super::{Context, Outcome};
-use crate::api::karmada::Policy;
+use crate::api::karmada::{Policy, PolicyRef};
 use crate::api::{Labels, kinds};
 use crate::error::Problem;
 use crate::finding::Finding;
 use crate::fleet::Fleet;
-use crate::fleet::authoring::holdings::{self, Holdings};
+use crate::fleet::authoring::holdings::Holdings;
 use crate::fleet::authoring::owners;
 use crate::fleet::authoring::suspension::Paused;
 use crate::fleet::plan::{Change, PlanReport};
@@ -38,6 +39,10 @@ pub struct Args {
     /// Resume a paused policy first, so that its bindings are not left frozen
     #[arg(long)]
     resume: bool,
+
+    /// Treat a policy that does not exist as deleted
+    #[arg(long)]
+    ignore_not_found: bool,
 
     /// Wait until the policy is gone
     #[arg(long, value_name = "BOOL", action = clap::ArgAction::Set, default_value = "true")]
@@ -61,7 +66,9 @@ Examples:
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let mut writes = args.write.begin(context);
-    let policies = args.targets.fetch(&mut writes)?;
+    let mut names = args.targets.names.clone();
+    names.retain(|name| !(args.ignore_not_found && is_absent(name, &writes)));
+    let policies = args.targets.fetch_named(&names, &mut writes)?;
     if policies.is_empty() {
         return writes.finish();
     }
@@ -95,14 +102,20 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     Ok(writes.finish()?.max(outcome))
 }
 
+/// Only a clear "no" from the server counts; any other trouble is reported when it is fetched.
+fn is_absent(name: &Reference, writes: &Writes) -> bool {
+    let is_gone = |policy: &PolicyRef| matches!(writes.reread(&policy.key()), Ok(None));
+    name.policy_meanings(writes.context).is_ok_and(|meanings| meanings.iter().all(is_gone))
+}
+
 fn describe(policies: &[Stored], fleet: &Fleet, writes: &Writes) -> Screen {
     let mut screen = Screen::default();
     let flags = writes.context.global.connection.follow_up_flags();
     let names = policies.iter().map(|stored| &stored.policy.name).collect_vec();
     for stored @ Stored { policy, value } in policies {
         screen.heading(format!("Deleting {}", stored.title()));
-        let heir_of = |binding: &_| holdings::heir(binding, &names, fleet);
-        consequences::deletion(&mut screen, &Holdings::of(policy, fleet), heir_of, &flags);
+
+        consequences::deletion(&mut screen, &Holdings::of(policy, fleet), &names, fleet, &flags);
         findings::show(&mut screen, &owners::warnings(policy, value, None));
     }
     let changes = names.iter().map(|name| Change::Delete(name.key())).collect_vec();

@@ -127,7 +127,7 @@ pub fn arguments(draft: &Draft) -> Vec<String> {
         ("--cluster-selector", clusters.label_selector.as_ref().map(ToString::to_string)),
         ("--exclude", list(&clusters.exclude)),
         ("--strategy", strategy.map(String::from)),
-        ("--weights", Some(replicas.weights_in_words()).filter(|words| !words.is_empty())),
+        ("--weights", list(&replicas.weights_in_words().collect_vec())),
         ("--priority", (*priority != 0).then(|| priority.to_string())),
         ("--conflict-resolution", overwrites.then(|| "Overwrite".into())),
         ("--preemption", (draft.preemption == Preemption::Always).then(|| "Always".into())),

@@ -15,48 +15,52 @@ use crate::source::surroundings;
 use crate::words;
 
 /// Findings about one policy, worst first.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Verdict {
     pub findings: Vec<Finding>,
-    /// Whether `--force` would get it past the errors.
+    /// Whether `--force` is worth suggesting.
     can_be_forced: bool,
 }
 
 impl Verdict {
-    /// What the server would refuse, as far as that can be told without asking it.
-    pub fn on_manifest(manifest: &Manifest) -> Self {
-        let mut findings = crate::lint::manifests(std::slice::from_ref(manifest));
-        findings.retain(|finding| finding.severity == Severity::Error);
+    pub fn of(finding: Finding) -> Self {
+        Self { findings: vec![finding], can_be_forced: false }
+    }
+
+    /// What can be told from the manifest alone: what the server would refuse, and known traps.
+    /// Faults that it had `before`, such as a field of a newer Karmada, do not count.
+    pub fn on_manifest(manifest: &Manifest, before: Option<&Value>) -> Self {
+        let lint = |manifest: &Manifest| crate::lint::manifests(std::slice::from_ref(manifest));
+        let old = before.map(|value| lint(&value.clone().into())).unwrap_or_default();
+        let mut findings = lint(manifest);
+        findings.retain(|finding| !old.iter().any(|own| own.message == finding.message));
         Self { findings, can_be_forced: false }
     }
 
-    /// What the fleet says against a policy. Faults that it had `before` do not count.
-    pub fn in_fleet(context: &Context, after: &Stored, before: Option<&Stored>) -> Result<Self> {
+    /// Adds what the fleet says against the policy, again apart from the faults that it had.
+    pub fn with_fleet(
+        self,
+        context: &Context,
+        after: &Stored,
+        before: Option<&Stored>,
+    ) -> Result<Self> {
+        /// With the fleet at hand, these are said better.
+        const SUPERSEDED: [&str; 2] = ["dead-selector", "cluster-without-weight"];
         let (source, policy) = (context.karmada()?, &after.policy);
         let fleet = context.loading(|| surroundings::of_policy(source, policy))?;
-        let judge = |own: &Stored| Ok(check::against(&own.policy, &fleet, source.catalog()?));
-        let old: Vec<_> = before.map(judge).unwrap_or_else(|| anyhow::Ok(Vec::new()))?;
-        let mut findings = judge(after)?;
+        let catalog = source.catalog()?;
+        let judge = |own: &Stored| check::against(&own.policy, &fleet, catalog);
+        let (mut findings, old) = (judge(after), before.map(judge).unwrap_or_default());
         findings.retain(|finding| !old.contains(finding));
+        findings.extend(self.findings.into_iter().filter(|own| !SUPERSEDED.contains(&own.code)));
         let unseen = fleet.store.forbidden().collect_vec();
         if before.is_none() && !unseen.is_empty() {
             let message =
                 format!("not checked in full: not allowed to list {}", words::and(unseen));
             findings.push(Finding::warning("forbidden", &policy.name, message));
         }
-        Ok(Self { findings, can_be_forced: true })
-    }
-
-    pub fn refusal(stored: &Stored, error: &anyhow::Error) -> Self {
-        let finding = Finding::error("refused", &stored.policy.name, format!("{error:#}"));
-        Self { findings: vec![finding], can_be_forced: false }
-    }
-
-    /// Leaves out the faults that the stored object has too, such as a field of a newer Karmada.
-    pub fn beyond(mut self, stored: &Value) -> Self {
-        let old = Self::on_manifest(&stored.clone().into()).findings;
-        self.findings.retain(|finding| !old.iter().any(|own| own.message == finding.message));
-        self
+        let can_be_forced = !findings.iter().any(|own| check::HOPELESS.contains(&own.code));
+        Ok(Self { findings, can_be_forced })
     }
 
     /// With `force`, errors are only warnings.
@@ -67,8 +71,12 @@ impl Verdict {
         self
     }
 
-    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+    fn errors(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+
+    pub fn refuses(&self) -> bool {
+        self.errors().next().is_some()
     }
 
     pub fn errors_in_words(&self) -> Vec<String> {

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use super::{Paint, Screen, Table, Text, diff, text};
 use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, PolicyRef, Share};
+use crate::fleet::Fleet;
 use crate::fleet::authoring::backlog::{Entry, Pending};
-use crate::fleet::authoring::holdings::Holdings;
+use crate::fleet::authoring::holdings::{self, Holdings};
 use crate::fleet::authoring::suspension::Paused;
 use crate::words;
 
@@ -68,11 +69,12 @@ pub fn backlog(screen: &mut Screen, holdings: &Holdings, entries: &[Entry]) -> R
     Ok(())
 }
 
-/// `heir_of` gives the policy that takes a binding over; `flags` lead kubectl to this server.
-pub fn deletion<'a>(
+/// `deleted` are all the policies that go; `flags` lead kubectl to this server.
+pub fn deletion(
     screen: &mut Screen,
     holdings: &Holdings,
-    heir_of: impl Fn(&Binding) -> Option<&'a PolicyRef>,
+    deleted: &[&PolicyRef],
+    fleet: &Fleet,
     flags: &[String],
 ) {
     if !holdings.is_whole {
@@ -84,7 +86,7 @@ pub fn deletion<'a>(
     let (mut inherited, mut orphaned) = (Table::default(), Table::default());
     for binding in &holdings.bindings {
         let (key, today) = (binding.spec.resource.key().plain(), placed(&binding.spec.clusters));
-        match heir_of(binding) {
+        match holdings::heir(binding, deleted, fleet) {
             Some(heir) => inherited.row([key, text!["goes to ", heir.strong()]]),
             None => orphaned.row([key, today]),
         }
@@ -92,10 +94,25 @@ pub fn deletion<'a>(
     if !orphaned.is_empty() {
         screen.indented(2, "These keep running, but later changes to them reach no member:");
         screen.table(4, orphaned);
+        let hidden = holdings::hidden_from_heir(holdings, fleet);
+        if !hidden.is_empty() {
+            let hidden = words::and(hidden);
+            let doubt = format!("Another policy may yet take them: not allowed to list {hidden}.");
+            screen.indented(2, doubt.caution());
+        }
     }
     if !inherited.is_empty() {
         screen.indented(2, "Another policy takes these over at once, and may move them:");
         screen.table(4, inherited);
+    }
+    let sent_along = holdings.dependencies.iter().filter(|key| {
+        fleet
+            .bindings
+            .get(key)
+            .is_some_and(|own| own.claim().is_none() && !own.spec.required_by.is_empty())
+    });
+    if let Some(names) = Some(words::and(sent_along)).filter(|names| !names.is_empty()) {
+        screen.indented(2, format!("Their dependencies stay with them: {names}."));
     }
     removal(screen, &holdings.bindings, flags);
 }

@@ -86,7 +86,7 @@ impl Session<'_> {
     fn submit(&self, proposal: Proposal) -> Result<Result<Value, Vec<String>>> {
         let (writes, ui) = (self.writes, &self.writes.context.ui);
         let written = proposal.verdict(writes).and_then(|verdict| {
-            if verdict.errors().next().is_some() {
+            if verdict.refuses() {
                 return Ok(Err(verdict.errors_in_words()));
             }
             ui.tell(&verdict.screen());

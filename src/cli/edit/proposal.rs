@@ -8,6 +8,7 @@ use crate::cli::vetting::Verdict;
 use crate::cli::wizard::Review;
 use crate::cli::write::{self, Writes};
 use crate::error::Problem;
+use crate::finding::Finding;
 use crate::fleet::authoring::{Draft, manifest, owners};
 use crate::fleet::plan::Change;
 use crate::output::{self, Screen, diff, findings};
@@ -48,17 +49,21 @@ impl Proposal {
 
     /// Its faults. Fails if the server would refuse it, which only a dry run can say for sure.
     pub fn verdict(&self, writes: &Writes) -> Result<Verdict> {
-        let offline = Verdict::on_manifest(&self.after.clone().into()).beyond(&self.before);
+        let mut verdict = Verdict::on_manifest(&self.after.clone().into(), Some(&self.before));
         match writes.rehearsal()?.map(|writer| writer.replace(&self.whole())) {
             Some(Err(error)) if matches!(error.refusal, Refusal::Invalid(_)) => {
                 return Err(error.into());
             }
-            None if !offline.findings.is_empty() => return Ok(offline),
-            // Any other refusal will come again, and be dealt with, when it is sent.
-            _ => {}
+            // The server may know fields that are new. Any other refusal comes again when it is sent.
+            Some(_) => verdict.findings.retain(|finding| finding.code != "unknown-field"),
+            None => {}
+        }
+        let verdict = verdict.forced(self.force && writes.reaches_server());
+        if verdict.refuses() {
+            return Ok(verdict);
         }
         let after = Stored::new(self.whole())?;
-        Ok(Verdict::in_fleet(writes.context, &after, Some(&self.stored))?.forced(self.force))
+        Ok(verdict.with_fleet(writes.context, &after, Some(&self.stored))?.forced(self.force))
     }
 
     fn consequences(&self, writes: &Writes) -> Screen {
@@ -72,8 +77,9 @@ impl Proposal {
     }
 
     pub fn review(&self, writes: &Writes) -> Result<Review> {
-        let verdict =
-            self.verdict(writes).unwrap_or_else(|error| Verdict::refusal(&self.stored, &error));
+        let verdict = self.verdict(writes).unwrap_or_else(|error| {
+            Verdict::of(Finding::error("refused", &self.stored.policy.name, format!("{error:#}")))
+        });
         let (before, manifest) = (Some(self.before.clone()), self.after.clone());
         Ok(Review { before, manifest, verdict, plan: self.consequences(writes) })
     }

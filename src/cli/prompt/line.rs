@@ -2,8 +2,8 @@
 
 use console::Key;
 
-use super::{Frame, Reaction, Widget, keys};
-use crate::output::{Paint, Text, text};
+use super::{Frame, Reaction, Widget, keys, paragraph};
+use crate::output::{Paint, Text, Tone, text};
 
 /// `judge` gives the answer and a remark on it, or says what is wrong.
 pub struct Line<F> {
@@ -23,7 +23,7 @@ impl<T, F: Fn(&str) -> Result<(T, String), String>> Line<F> {
     }
 
     pub fn help(mut self, line: impl std::fmt::Display) -> Self {
-        self.help.push(format!("  {line}").muted());
+        self.help.extend(paragraph(line, Tone::Muted));
         self
     }
 
@@ -69,9 +69,10 @@ impl<T, F: Fn(&str) -> Result<(T, String), String>> Widget for Line<F> {
     fn frame(&mut self, height: usize) -> Frame {
         let typed = self.text();
         let verdict = match (self.judge)(&typed) {
-            Err(_) if typed.is_empty() && !self.refused => None,
-            Err(problem) => Some(text!["  ✗ ".bad(), problem.bad()]),
-            Ok((_, remark)) => (!remark.is_empty()).then(|| text!["  ✓ ".good(), remark]),
+            Err(_) if typed.is_empty() && !self.refused => Vec::new(),
+            Err(problem) => paragraph(format!("✗ {problem}"), Tone::Bad),
+            Ok((_, remark)) if remark.is_empty() => Vec::new(),
+            Ok((_, remark)) => vec![text!["  ✓ ".good(), remark]],
         };
         let rest =
             if self.is_untouched() { self.default.muted() } else { self.after_cursor.plain() };

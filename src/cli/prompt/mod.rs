@@ -16,7 +16,7 @@ pub use picker::{Picker, Row};
 pub use weights::Weights;
 
 use super::Ui;
-use crate::output::{Paint, Text, text};
+use crate::output::{Paint, Text, Tone, text};
 
 /// The user said no, or pressed Ctrl-C.
 #[derive(Debug, thiserror::Error)]
@@ -137,11 +137,15 @@ impl Drop for Canvas {
 
 /// As much of the end of `text` as fits in `width` columns.
 fn tail(text: &str, width: usize) -> String {
-    let ends = text.char_indices().filter_map(|(at, _)| text.get(at..));
-    ends.into_iter()
-        .find(|end| console::measure_text_width(end) <= width)
-        .unwrap_or_default()
-        .into()
+    let mut ends = text.char_indices().filter_map(|(at, _)| text.get(at..));
+    ends.find(|end| console::measure_text_width(end) <= width).unwrap_or_default().into()
+}
+
+/// A sentence as indented lines that fit 80 columns.
+fn paragraph(words: impl std::fmt::Display, tone: Tone) -> Vec<Text> {
+    let options = textwrap::Options::new(78).initial_indent("  ").subsequent_indent("  ");
+    let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&words.to_string(), options).iter().map(|line| line.toned(tone)).collect()
 }
 
 /// The line that ends a widget, and says which keys it takes.

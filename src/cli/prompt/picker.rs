@@ -4,8 +4,8 @@ use console::Key;
 use itertools::Itertools;
 
 use super::window::{Window, label_width, pointer};
-use super::{Frame, Reaction, Widget, keys};
-use crate::output::{Paint, Text, text};
+use super::{Frame, Reaction, Widget, keys, paragraph};
+use crate::output::{Paint, Text, Tone, text};
 
 pub struct Row<T> {
     pub value: T,
@@ -69,12 +69,12 @@ impl<T> Picker<T> {
     }
 
     pub fn help(mut self, line: impl std::fmt::Display) -> Self {
-        self.help.push(format!("  {line}").muted());
+        self.help.extend(paragraph(line, Tone::Muted));
         self
     }
 
     /// Each part of `deploy/web` is looked for in the labels or, failing that, in the whole rows.
-    /// The cursor goes to the shortest label that can be chosen, which is the closest match.
+    /// The cursor goes to the shortest name, which is the closest match.
     fn narrow(&mut self) {
         let search = self.search.to_lowercase();
         let matching = |words: fn(&Row<T>) -> String| {
@@ -87,7 +87,7 @@ impl<T> Picker<T> {
         }
         let distance = |row: &Row<T>| {
             let name = row.label.rsplit('/').next().unwrap_or_default();
-            (row.locked, if search.is_empty() { 0 } else { name.len() })
+            (if search.is_empty() { 0 } else { name.len() }, row.locked)
         };
         self.window.cursor = self.shown_rows().map(distance).position_min().unwrap_or(0);
     }
@@ -210,8 +210,11 @@ impl<T> Widget for Picker<T> {
             lines.push("  nothing matches".caution());
         }
         let footer = self.footer();
-        let room = height.saturating_sub(self.help.len() + footer.len());
-        let below = [self.help.clone(), self.window.show(lines, focus, room), footer].concat();
+        // On a short terminal the list matters more than its explanation.
+        let spare = height.saturating_sub(footer.len());
+        let help = self.help.iter().take(spare.saturating_sub(3)).cloned().collect_vec();
+        let room = spare - help.len();
+        let below = [help, self.window.show(lines, focus, room), footer].concat();
         Frame { input: (self.search.clone(), Text::default()), below }
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Answered, Wizard, or_back};
 use crate::api::karmada::{Cluster, ClusterAffinity};
-use crate::api::{Effect, LabelSelector, Labels, Quantity};
+use crate::api::{Effect, LabelSelector, Labels};
 use crate::cli::policy_flags::{cluster_name, some_labels};
 use crate::cli::prompt::{Line, Picker, Row, Weights};
 use crate::fleet::Fleet;
@@ -50,6 +50,7 @@ impl Wizard<'_> {
             };
             if let Some(clusters) = clusters {
                 self.draft.set_clusters(clusters)?;
+                self.draft.drop_stray_weights(&fleet);
                 return Ok(Some(()));
             }
         }
@@ -93,7 +94,8 @@ impl Wizard<'_> {
                 Some(cluster) => describe(cluster),
                 None => "no such cluster".bad(),
             };
-            Row::new(name.clone(), name, note).chosen(current.contains(name))
+            Row::new(name.clone(), name, note)
+                .chosen(current.contains(name) || (current.is_empty() && self.is_weighed(name)))
         };
         let rows = fleet.clusters.keys().chain(current).unique().map(row);
         let chosen = self.context.ui.ask("Clusters", Picker::several(rows))?;
@@ -160,27 +162,39 @@ impl Wizard<'_> {
         Ok(Some(()))
     }
 
+    fn is_weighed(&self, cluster: &String) -> bool {
+        self.draft
+            .replicas
+            .weights()
+            .iter()
+            .any(|own| own.target_cluster.cluster_names.contains(cluster))
+    }
+
     fn is_newly_chosen(&self, cluster: &String) -> bool {
         self.draft.clusters.cluster_names.contains(cluster)
             && !self.first_clusters.contains(cluster)
+            && !self.is_weighed(cluster)
     }
 }
 
-/// `Ready      12 CPU, 48Gi free`, and whether a taint keeps new things out.
+/// Its readiness, and its free room or the taint that keeps new things out of it.
 fn describe(cluster: &Cluster) -> Text {
     let keeps_out = |effect| matches!(effect, Effect::NoSchedule | Effect::NoExecute);
     let taint = cluster.spec.taints.iter().find(|taint| keeps_out(taint.effect));
-    match taint {
+    match taint.map(|taint| taint.key.trim_start_matches("cluster.karmada.io/")) {
         _ if !cluster.is_ready() => "NotReady".bad(),
-        Some(taint) => text!["Ready     ".good(), format!("tainted {}", taint.key).caution()],
-        None => text!["Ready     ".good(), free_room(cluster).muted()],
+        Some(key) => text!["Ready  ".good(), format!("tainted {key}").caution()],
+        None => text!["Ready  ".good(), free_room(cluster).muted()],
     }
 }
 
+/// Rounded down and lined up, for comparing at a glance.
 fn free_room(cluster: &Cluster) -> String {
-    let free = |resource| Some(Quantity::describe(resource, cluster.unallocated(resource)?.max(0)));
+    let free = |resource| cluster.unallocated(resource).map(|amount| amount.max(0));
     match (free("cpu"), free("memory")) {
-        (Some(cpu), Some(memory)) => format!("{cpu} CPU and {memory} free"),
+        (Some(millis), Some(bytes)) => {
+            format!("{:>4}.{} CPU {:>5}Gi free", millis / 1000, millis % 1000 / 100, bytes >> 30)
+        }
         _ => "room not reported".into(),
     }
 }

@@ -9,7 +9,6 @@ mod settings;
 use std::rc::Rc;
 
 use anyhow::Result;
-use itertools::Itertools;
 
 pub use review::Review;
 
@@ -21,6 +20,7 @@ use crate::fleet::authoring::{Draft, Replicas};
 use crate::output::{Paint, text};
 use crate::source::fleet::Scope;
 use crate::source::surroundings;
+use crate::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
@@ -174,16 +174,20 @@ impl<'a> Wizard<'a> {
             Step::Scope => draft.name.kind().to_string(),
             Step::Name => draft.name.name.clone(),
             Step::Namespace => self.home.clone().unwrap_or("every namespace".into()),
-            Step::Resources => draft.resources.iter().map(|own| self.label(own)).join(", "),
+            Step::Resources => words::and(draft.resources.iter().map(|own| self.label(own))),
             Step::Dependencies if draft.propagate_deps => "sent along".into(),
             Step::Dependencies => "not sent".into(),
+            Step::Clusters if draft.clusters.cluster_names.len() > 3 => {
+                let names = &draft.clusters.cluster_names;
+                format!("{}: {}", names.len(), words::and(names))
+            }
             Step::Clusters => draft.clusters.to_string(),
             Step::Replicas if matches!(draft.replicas, Replicas::Weighted(_)) => {
                 "Divided by weight".into()
             }
             Step::Replicas => draft.replicas.to_string(),
             Step::Weights if draft.replicas.weights().is_empty() => "all the same".into(),
-            Step::Weights => draft.replicas.weights_in_words(),
+            Step::Weights => words::and(draft.replicas.weights_in_words()),
             Step::Priority => draft.priority.to_string(),
             Step::Conflicts => format!("{:?}", draft.conflict_resolution),
         }

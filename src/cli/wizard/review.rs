@@ -89,7 +89,7 @@ impl Wizard<'_> {
     }
 
     fn ask_next(&self, action: &str, review: &Review, is_saved: bool) -> Result<Option<Next>> {
-        let is_blocked = review.verdict.errors().next().is_some();
+        let is_blocked = review.verdict.refuses();
         let place = if is_blocked {
             "not until the errors above are fixed".bad()
         } else {
@@ -98,7 +98,9 @@ impl Wizard<'_> {
         let can_drop = self.draft.resources.len() > 1;
         let rows = [
             Some(Row { locked: is_blocked, ..Row::new(Next::Write, action, place) }),
-            Some(Row::new(Next::Revise, "Go back to a question", "").chosen(is_blocked)),
+            Some(
+                Row::new(Next::Revise, "Go back to a question", "").chosen(is_blocked && !is_saved),
+            ),
             can_drop.then(|| Row::new(Next::Drop, "Drop a resource", "")),
             Some(Row::new(Next::Save, "Save to a file", "")),
             Some(

@@ -26,9 +26,10 @@ impl Wizard<'_> {
             Ok(priority) => Ok((priority, String::new())),
             Err(_) => Err("a whole number of up to nine digits, which may be negative".to_owned()),
         };
-        let line = Line::new(self.draft.priority.to_string(), judge)
-            .help("Of the policies that match a free resource, the highest claims it.")
-            .help("It does not take a resource from the policy that holds it already.");
+        let line = Line::new(self.draft.priority.to_string(), judge).help(
+            "Of the policies that match a free resource, the highest claims it. It \
+                 does not take a resource from the policy that holds it already.",
+        );
         self.draft.priority = or_back!(self.context.ui.ask("Priority", line));
         Ok(Some(()))
     }
@@ -45,9 +46,10 @@ impl Wizard<'_> {
                 ),
             ],
         );
-        let picker = picker
-            .help("For a member cluster that already has an object of the same name, which")
-            .help("Karmada does not manage. It has nothing to do with other policies.");
+        let picker = picker.help(
+            "For a member cluster that already has an object of the same name, which \
+             Karmada does not manage. It has nothing to do with other policies.",
+        );
         self.draft.conflict_resolution = or_back!(self.pick("Conflict resolution", picker));
         Ok(Some(()))
     }

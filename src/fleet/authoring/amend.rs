@@ -6,6 +6,7 @@ use crate::api::karmada::{
     AffinityMiss, AffinityTerm, Cluster, ClusterAffinity, ResourceSelector, StaticWeight,
 };
 use crate::error::Problem;
+use crate::fleet::Fleet;
 use crate::words;
 
 impl Draft {
@@ -90,6 +91,15 @@ impl Draft {
             weights.insert(place.unwrap_or(usize::MAX).min(weights.len()), weigh(name, weight));
         }
         self.replicas = Replicas::Weighted(weights);
+    }
+
+    /// Drops the weights of clusters that the draft no longer admits.
+    pub fn drop_stray_weights(&mut self, fleet: &Fleet) {
+        for (name, cluster) in &fleet.clusters {
+            if !self.clusters.matches(cluster) {
+                self.drop_weight(name);
+            }
+        }
     }
 
     fn drop_weight(&mut self, name: &str) {

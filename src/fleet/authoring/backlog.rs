@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::api::karmada::{Binding, marks};
-use crate::api::{Coverage, ObjectKey, Store, drop_nulls, kinds};
+use crate::api::{Coverage, ObjectKey, Store, drop_nulls};
 use crate::fleet::Fleet;
 use crate::fleet::overrides::Overrides;
 use crate::fleet::render::{self, secrets};
+
+const BLANKED: &str = "kubectl-propagate/redacted";
 
 /// Fields that a member fills in, and that Karmada leaves as they are.
 const RETAINED: [(&str, &str); 5] = [
@@ -89,10 +91,11 @@ fn compare(
         .map_err(|failure| format!("an override fails: {failure}"))?;
     let mut running = running.to_value().map_err(|error| error.to_string())?;
     let mut wanted = rendered.manifest;
+    let is_blanked =
+        [&running, &template].iter().any(|own| own["metadata"]["annotations"][BLANKED].is_string());
     level(&mut running, &mut wanted);
-    let mut values = wanted["data"].as_object().into_iter().flat_map(|data| data.values());
-    if key.kind == kinds::SECRET && values.any(|value| value == "") && running == wanted {
-        return Err("its values are blank, as a snapshot leaves them".into());
+    if running == wanted && is_blanked {
+        return Err("the snapshot has blanked its values".into());
     }
     if running == wanted {
         return Ok(Pending::Nothing);
@@ -124,6 +127,7 @@ fn level(running: &mut Value, wanted: &mut Value) {
             remove(side, "/spec", "replicas");
         }
         remove(side, "/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
+        remove(side, "/metadata/annotations", BLANKED);
         render::prune(side);
         drop_nulls(side);
         render::drop_bookkeeping(side);

@@ -1,8 +1,10 @@
 //! Mistakes that the server would accept: a policy that names what is not there, or not free.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
-use crate::api::karmada::{Policy, Preemption, ResourceSelector, Strategy};
+use crate::api::karmada::{Cluster, Policy, Preemption, ResourceSelector, Strategy};
 use crate::api::{Catalog, Coverage, ObjectKey, kinds, names};
 use crate::error::{Problem, closest};
 use crate::finding::Finding;
@@ -10,6 +12,9 @@ use crate::fleet::claims::{self, Exemption};
 use crate::fleet::status::Judge;
 use crate::fleet::{Fleet, Template};
 use crate::words;
+
+/// The findings about a selector that can never match, whatever else is created or configured.
+pub const HOPELESS: [&str; 2] = ["cluster-scoped-kind", "ignored-kind"];
 
 /// Why the server would refuse this as a policy's name, with the nearest that it would take.
 pub fn name(typed: &str) -> Result<(), Problem> {
@@ -191,21 +196,29 @@ impl Check<'_> {
         let Strategy::StaticWeight(weights @ [_, ..]) = placement.strategy() else {
             return unknown;
         };
-        let named = weights.iter().flat_map(|own| &own.target_cluster.cluster_names).collect_vec();
-        let stray =
-            others.iter().filter(|cluster| named.contains(&&cluster.metadata.name)).map(|own| {
-                let message = format!("{} has a weight, but is not among its clusters", own.name());
-                Finding::error("stray-weight", subject, message)
-                    .hint("add the cluster, or drop its weight")
-            });
+        let weighed =
+            weights.iter().flat_map(|own| &own.target_cluster.cluster_names).collect_vec();
+        let stray = others.iter().filter(|cluster| weighed.contains(&&cluster.metadata.name));
+        let stray = listed(stray).map(|names| {
+            let message = format!("a weight is given to {names}, which is not among its clusters");
+            Finding::error("stray-weight", subject, message)
+                .hint("add the cluster, or take its weight away with --weights CLUSTER=0")
+        });
         let weightless = targets.iter().filter(|cluster| {
-            let is_named = placement.named_clusters().contains(&cluster.name());
-            is_named && !weights.iter().any(|own| own.target_cluster.matches(cluster))
+            placement.named_clusters().contains(&cluster.name())
+                && !weights.iter().any(|own| own.target_cluster.matches(cluster))
         });
-        let weightless = weightless.map(|own| {
-            let message = format!("{} has no weight, so it gets no replicas", own.name());
-            Finding::warning("no-weight", subject, message)
+        let weightless = listed(weightless).map(|names| {
+            Finding::warning(
+                "no-weight",
+                subject,
+                format!("no weight, and so no replicas, for {names}"),
+            )
         });
-        stray.chain(weightless).collect()
+        stray.into_iter().chain(weightless).collect()
     }
+}
+
+fn listed<'a>(clusters: impl Iterator<Item = &'a &'a Arc<Cluster>>) -> Option<String> {
+    Some(words::and(clusters.map(|cluster| cluster.name()))).filter(|names| !names.is_empty())
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::api::karmada::{
@@ -48,10 +47,9 @@ impl Replicas {
         }
     }
 
-    /// `a=2,b=1`, as `--weights` takes it.
-    pub fn weights_in_words(&self) -> String {
-        let entry = |own: &StaticWeight| format!("{}={}", own.target_cluster, own.weight);
-        self.weights().iter().map(entry).join(",")
+    /// Each as `CLUSTER=N`.
+    pub fn weights_in_words(&self) -> impl Iterator<Item = String> {
+        self.weights().iter().map(|own| format!("{}={}", own.target_cluster, own.weight))
     }
 
     /// A merge patch for `replicaScheduling`, which clears what another strategy left there.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::api::karmada::{Binding, Policy, PolicyRef};
-use crate::api::{Coverage, ObjectKey, kinds};
+use crate::api::{Coverage, GroupKind, ObjectKey, kinds};
 use crate::fleet::Fleet;
 
 #[derive(Debug)]
@@ -36,6 +36,14 @@ impl<'a> Holdings<'a> {
     pub fn clusters(&self) -> BTreeSet<&'a str> {
         self.bindings.iter().flat_map(|binding| binding.expected_clusters()).collect()
     }
+}
+
+/// The kinds that may not be listed and without which [`heir`] can miss a policy.
+pub fn hidden_from_heir(holdings: &Holdings, fleet: &Fleet) -> BTreeSet<GroupKind> {
+    let held = holdings.bindings.iter().map(|binding| binding.spec.resource.key().kind);
+    held.chain([kinds::POLICY, kinds::CLUSTER_POLICY])
+        .filter(|kind| fleet.is_forbidden(kind))
+        .collect()
 }
 
 /// The policy that would claim a binding's template if those in `deleted` were gone.

@@ -1,32 +1,52 @@
 //! A policy's JSON, with and without what the server keeps in it.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::api::Object;
 use crate::api::karmada::{Policy, marks};
-
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn decode(policy: &Value) -> anyhow::Result<Policy> {
     let object = Object::from_value(policy);
     Ok(Policy::decode(&object.ok_or_else(|| anyhow::anyhow!("it has no apiVersion and kind"))?)?)
 }
 
-/// What belongs in git: nothing that the server or Karmada's webhook assigned.
+/// What the server or Karmada's webhook assigns: each map, and the keys in it.
+const ASSIGNED: [(&str, &[&str]); 3] = [
+    ("/metadata/labels", &[marks::POLICY_ID, marks::CLUSTER_POLICY_ID]),
+    ("/metadata/annotations", &["kubectl.kubernetes.io/last-applied-configuration"]),
+    (
+        "/metadata",
+        &[
+            "uid",
+            "resourceVersion",
+            "generation",
+            "creationTimestamp",
+            "deletionTimestamp",
+            "deletionGracePeriodSeconds",
+        ],
+    ),
+];
+
+fn is_karmadas(finalizer: &Value) -> bool {
+    finalizer.as_str().is_some_and(|name| name.starts_with("karmada.io/"))
+}
+
+/// What belongs in git. A field of the wrong shape stays, to be refused and not lost.
 pub fn clean(stored: &Value) -> Value {
     let mut policy = stored.clone();
-    let assigned = json!({"status": null, "metadata": {
-        "uid": null, "resourceVersion": null, "generation": null, "managedFields": null,
-        "creationTimestamp": null, "deletionTimestamp": null, "deletionGracePeriodSeconds": null,
-        "labels": {marks::POLICY_ID: null, marks::CLUSTER_POLICY_ID: null},
-        "annotations": {LAST_APPLIED: null},
-    }});
-    json_patch::merge(&mut policy, &assigned);
+    for (pointer, keys) in ASSIGNED {
+        if let Some(Value::Object(fields)) = policy.pointer_mut(pointer) {
+            fields.retain(|key, _| !keys.contains(&key.as_str()));
+        }
+    }
     if let Some(Value::Object(metadata)) = policy.get_mut("metadata") {
         if let Some(Value::Array(finalizers)) = metadata.get_mut("finalizers") {
-            finalizers.retain(|own| !own.as_str().is_some_and(|f| f.starts_with("karmada.io/")));
+            finalizers.retain(|own| !is_karmadas(own));
         }
-        metadata.retain(|_, field| *field != json!({}) && *field != json!([]));
+        metadata.remove("managedFields");
+        metadata.retain(|_, field| ![json!({}), json!([]), Value::Null].contains(field));
     }
     policy
 }
@@ -35,30 +55,19 @@ pub fn clean(stored: &Value) -> Value {
 /// must carry the id label and the finalizer, and the version guards against a lost update.
 pub fn restore(edited: &Value, stored: &Value) -> Value {
     let mut policy = edited.clone();
-    let metadata = &stored["metadata"];
-    let (labels, notes) = (&metadata["labels"], &metadata["annotations"]);
-    let karmadas = metadata["finalizers"].as_array().into_iter().flatten();
-    let karmadas =
-        karmadas.filter(|own| own.as_str().is_some_and(|f| f.starts_with("karmada.io/")));
-    let mut finalizers = edited["metadata"]["finalizers"].as_array().cloned().unwrap_or_default();
-    finalizers.retain(|own| !karmadas.clone().any(|kept| kept == own));
-    finalizers.extend(karmadas.cloned());
-    let assigned = json!({"metadata": {
-        "uid": metadata["uid"],
-        "resourceVersion": metadata["resourceVersion"],
-        "generation": metadata["generation"],
-        "creationTimestamp": metadata["creationTimestamp"],
-        "deletionTimestamp": metadata["deletionTimestamp"],
-        "finalizers": finalizers,
-        "labels": {
-            marks::POLICY_ID: labels[marks::POLICY_ID],
-            marks::CLUSTER_POLICY_ID: labels[marks::CLUSTER_POLICY_ID],
-        },
-        "annotations": {LAST_APPLIED: notes[LAST_APPLIED]},
-    }});
-    json_patch::merge(&mut policy, &assigned);
-    if let Some(Value::Object(metadata)) = policy.get_mut("metadata") {
-        metadata.retain(|_, field| *field != json!({}) && *field != json!([]));
+    for (pointer, keys) in ASSIGNED {
+        let kept = keys.iter().filter_map(|key| Some((key, stored.pointer(pointer)?.get(key)?)));
+        for (key, value) in kept {
+            let steps = pointer.rsplit('/').filter(|step| !step.is_empty());
+            let patch = steps.fold(json!({*key: value}), |inner, step| json!({step: inner}));
+            json_patch::merge(&mut policy, &patch);
+        }
+    }
+    let [own, old] = [edited, stored].map(|side| side["metadata"]["finalizers"].as_array());
+    let karmadas = old.into_iter().flatten().filter(|own| is_karmadas(own));
+    let finalizers: Vec<_> = own.into_iter().flatten().chain(karmadas).collect();
+    if !finalizers.is_empty() {
+        json_patch::merge(&mut policy, &json!({"metadata": {"finalizers": finalizers}}));
     }
     policy
 }
@@ -84,8 +93,7 @@ fn merge_at(path: &str, [base, ours, theirs]: [&Value; 3], clashes: &mut Vec<Str
         _ if ours == base => theirs.clone(),
         _ if theirs == base || theirs == ours => ours.clone(),
         (Value::Object(our_fields), Value::Object(their_fields)) => {
-            let names: std::collections::BTreeSet<_> =
-                our_fields.keys().chain(their_fields.keys()).collect();
+            let names: BTreeSet<_> = our_fields.keys().chain(their_fields.keys()).collect();
             let fields = names.into_iter().map(|name| {
                 let sides = [base, ours, theirs].map(|side| &side[name]);
                 (name.clone(), merge_at(&format!("{path}.{name}"), sides, clashes))

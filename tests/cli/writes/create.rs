@@ -157,6 +157,24 @@ fn one_bad_document_does_not_stop_the_others() {
 }
 
 #[test]
+fn a_files_traps_are_warned_of_and_its_misshapen_fields_refused() {
+    let karmada = Karmada::shared();
+    let spread = json!({"spreadConstraints": [{"spreadByField": "cluster", "minGroups": 1}]});
+    let manifest = policy("", "web", &[&deployment("", "web", 1)], spread);
+    let create =
+        |manifest: &Value| karmada.cli().run_with_stdin("create -f -", manifest.to_string());
+    create(&manifest.clone().with("/metadata/labels", ["a"])).code(2).stderr_has("labels");
+    create(&manifest).success().stderr_has("maxGroups");
+}
+
+#[test]
+fn wait_judges_the_policy_that_was_just_created() {
+    let karmada = Karmada::shared();
+    karmada.put(deployment(&karmada.namespace, "web", 1));
+    karmada.run("create web -r deploy/web --wait --timeout 0").code(1).stdout_has("web created");
+}
+
+#[test]
 fn a_file_may_not_contradict_the_namespace_flag() {
     let karmada = Karmada::shared();
     let manifest = policy("other", "web", &[&deployment("other", "web", 1)], json!({}));

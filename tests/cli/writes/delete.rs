@@ -49,6 +49,13 @@ fn a_finalizer_that_stays_is_reported_and_left_alone() {
 }
 
 #[test]
+fn a_missing_policy_is_an_error_unless_that_is_ignored() {
+    let karmada = Karmada::shared();
+    karmada.run("delete gone -y").code(2).stderr_has("not found");
+    karmada.run("delete gone -y --ignore-not-found").success().stdout_is("");
+}
+
+#[test]
 fn it_shows_who_takes_over_and_what_that_moves() {
     let shop = Shop::new();
     let c = &shop.clusters[2];

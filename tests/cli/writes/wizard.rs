@@ -33,7 +33,7 @@ fn every_answer_is_stored_and_the_printed_command_makes_the_same_policy() {
     terminal.sees("Workloads").sees("held by pp/web").sees("Networking").sees("Config");
     terminal.press("deploy/web deploy/api service/api \r");
     terminal.answer("use ConfigMap/settings", "").answer("By label", "");
-    terminal.answer("32 CPU and 128Gi free", &format!("{a} {b} ")).answer("? Replicas", DOWN);
+    terminal.answer("32.0 CPU   128Gi free", &format!("{a} {b} ")).answer("? Replicas", DOWN);
     terminal
         .answer("? Weights", "3")
         .answer("? Priority", "7")
@@ -95,6 +95,27 @@ fn it_asks_only_what_the_flags_left_out_and_the_review_can_revise_all_of_it() {
     terminal.sees("Plan:").answer("? What now?", "").ends_with(0);
     let spec = stored(&shop.karmada, "api").unwrap()["spec"].take();
     assert_eq!((spec.items("/resourceSelectors").len(), &spec["priority"]), (1, &json!(2)));
+}
+
+#[test]
+fn weights_follow_a_revised_choice_of_clusters() {
+    let shop = shop_with_api();
+    let ([a, b, c], cli) = (&shop.clusters, shop.karmada.cli());
+    let label = format!("only={c}");
+    shop.karmada.update(&cluster(c), |own| own.label("only", c));
+    let mut terminal =
+        cli.on_terminal(&format!("create -r deploy/api --weights {a}=2,{b}=1 --priority 0"));
+    terminal.answer("? Scope", "").answer("? Name", "api").answer("? Namespace", "");
+    terminal.answer("? Dependencies", "").answer("By label", "").answer("2 chosen", "");
+    terminal
+        .answer("? Conflict", "")
+        .answer("? What now?", "back")
+        .answer("? Go back to", "clusters");
+    terminal.answer("By label", DOWN).answer("? Cluster label", &label).answer("? Weights", "5");
+    terminal.sees("Plan:").answer("? What now?", "").ends_with(0);
+    let scheduling = weighted(&[(c, 5)])["replicaScheduling"].take();
+    let placement = labelled("only", c).with("/replicaScheduling", scheduling);
+    assert_eq!(stored(&shop.karmada, "api").unwrap()["spec"]["placement"], placement);
 }
 
 #[test]
