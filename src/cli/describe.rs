@@ -38,7 +38,14 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
             let events = context.loading(|| members::events(source, status))?;
             events.unverified.iter().for_each(|gap| context.ui.warn(gap));
             let recent = events.recent(RECENT_EVENTS);
-            Ok(PolicyDescription::of(status, fleet, placement::in_words, recent))
+            let mut report = PolicyDescription::of(
+                status,
+                fleet,
+                placement::in_words(&status.policy.spec.placement),
+                recent,
+            );
+            report.findings.iter_mut().for_each(|finding| context.aim(&mut finding.hint));
+            Ok(report)
         });
         match described {
             Ok(report) if !is_first && look::is_data(format) => {

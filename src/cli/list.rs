@@ -21,7 +21,7 @@ use crate::output::status::list::{self, Layout};
 /// "Complete?" could not be proved in full, and "1/1!" is Healthy to Karmada although a rollout is
 /// unfinished or a Job has failed. WHY says more.
 #[derive(Debug, clap::Args)]
-#[command(visible_alias = "ls", alias = "get", after_help = EXAMPLES)]
+#[command(visible_alias = "ls", after_help = EXAMPLES)]
 pub struct Args {
     /// Only policies whose name contains one of these
     #[arg(value_name = "TEXT")]
@@ -135,7 +135,7 @@ impl Column {
             Self::Kind => items.sort_by(|a, b| a.kind.cmp(&b.kind)),
             Self::State => items.sort_by_key(|own| (own.state, !own.is_doubtful)),
             Self::Clusters => items.sort_by(|a, b| a.clusters.cmp(&b.clusters)),
-            Self::Resources => items.sort_by_cached_key(PolicyItem::resource_names),
+            Self::Resources => items.sort_by(|a, b| a.resource_names.cmp(&b.resource_names)),
             Self::Healthy => items.sort_by_key(|PolicyItem { bindings: own, .. }| {
                 Reverse((own.unhealthy, own.stuck, own.total - own.healthy))
             }),
@@ -182,26 +182,37 @@ impl Args {
             && (self.clusters.is_empty() || self.clusters.iter().any(|c| item.clusters.contains(c)))
     }
 
-    fn layout(&self) -> Layout {
+    fn screen(&self, context: &Context, items: &[&PolicyItem]) -> Result<Screen> {
         let wide = self.output == Some(Format::Wide);
-        Layout { namespaces: self.all_namespaces, wide, labels: self.show_labels }
+        let layout = Layout {
+            namespaces: self.all_namespaces,
+            labels: self.show_labels,
+            headings: !self.no_headers,
+            fit: context.ui.stdout().width.filter(|_| !wide && !self.watch),
+            wide,
+        };
+        Ok(list::screen(items, layout, context.source()?.now()))
     }
 
     fn show(&self, context: &Context, report: &PolicyList, filter: &PolicyFilter) -> Result<()> {
         if self.output == Some(Format::Name) {
             return report.items.iter().try_for_each(|item| context.ui.show_line(name(item)));
         }
-        let is_narrowed =
-            !(self.texts.is_empty() && self.state.is_empty() && self.clusters.is_empty())
-                || self.selector.is_some();
+        if look::is_data(self.output) {
+            return context.ui.report(self.output, report, Screen::default);
+        }
+        if !report.items.is_empty() {
+            return context.ui.show(&self.screen(context, &report.items.iter().collect_vec())?);
+        }
+        let filters = self.texts.len() + self.state.len() + self.clusters.len();
+        let is_narrowed = filters > 0 || self.selector.is_some() || self.scope.is_some();
         let place = look::place(filter.namespace.as_deref());
-        let if_empty = match (is_narrowed, self.all_namespaces) {
+        context.ui.note(match (is_narrowed, self.all_namespaces) {
             (true, _) => format!("No policy {place} passes the filters."),
             (false, true) => format!("No policies found {place}."),
             (false, false) => format!("No policies found {place}. See every namespace with -A."),
-        };
-        let table = list::table(&report.items, self.layout(), context.source()?.now());
-        context.show_table(self.output, report, (table, self.no_headers), &if_empty)
+        });
+        Ok(())
     }
 
     /// `others` are those that the filters leave out. One that was shown gets a last row.
@@ -220,9 +231,9 @@ impl Args {
         let left = others.iter().filter(|item| old.contains_key(&item.reference())).collect_vec();
         let items = now.items.iter().chain(left).collect_vec();
         // Laying out all the rows keeps the changed ones in line with those printed before.
-        let table = list::table(items.iter().copied(), self.layout(), context.source()?.now());
-        let page = Screen::from(table).render(context.ui.stdout());
-        for (item, row) in items.iter().zip(page.split_inclusive('\n').skip(1)) {
+        let page = self.screen(context, &items)?.render(context.ui.stdout());
+        let rows = page.split_inclusive('\n').skip(usize::from(!self.no_headers));
+        for (item, row) in items.iter().zip(rows) {
             match old.remove(&item.reference()) {
                 Some(same) if same == *item => {}
                 _ if self.output == Some(Format::Name) => context.ui.show_line(name(item))?,

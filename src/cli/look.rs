@@ -139,6 +139,16 @@ impl Context {
         Err(problem.suggest(name, &known).hint(format!("there are {}", words::and(&known))).into())
     }
 
+    /// Points a hint that ends in a command at the server that this command was run against.
+    pub fn aim(&self, hint: &mut Option<String>) {
+        let flags = self.global.connection.follow_up_flags();
+        if let Some(hint) =
+            hint.as_mut().filter(|hint| hint.contains(": kubectl ") && !flags.is_empty())
+        {
+            *hint = format!("{hint} {}", words::command(flags));
+        }
+    }
+
     /// Prints a report whose screen is one table, or says on stderr that it is empty.
     pub fn show_table(
         &self,
@@ -183,14 +193,18 @@ pub struct Link {
 }
 
 impl Link {
+    pub fn lose(&mut self, error: &anyhow::Error, context: &Context) {
+        if self.outage.replace(format!("{error:#}")).is_none() {
+            context.ui.warn(format!("{error:#}; trying again"));
+        }
+    }
+
     /// The fleet, if it has changed.
     pub fn take(&mut self, glimpse: Glimpse, context: &Context) -> Option<Fleet> {
         match glimpse {
             Glimpse::Unchanged => None,
             Glimpse::Disconnected(error) => {
-                if self.outage.replace(format!("{error:#}")).is_none() {
-                    context.ui.warn(format!("{error:#}; trying again"));
-                }
+                self.lose(&error, context);
                 None
             }
             Glimpse::Changed(fleet) => {

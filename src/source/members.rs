@@ -82,7 +82,14 @@ pub fn events(source: &Source, status: &PolicyStatus) -> Result<EventList> {
     });
     for (cluster, answer) in answers {
         match answer {
-            Ok(found) => items.extend(found),
+            Ok((found, hidden)) => {
+                items.extend(found);
+                unverified.extend(
+                    hidden
+                        .iter()
+                        .map(|doubt| format!("events from {cluster} may be missing: {doubt}")),
+                );
+            }
             Err(error) => unverified.push(format!("no events from {cluster}: {error:#}")),
         }
     }
@@ -162,13 +169,14 @@ fn event_needs(subjects: &Subjects) -> Vec<Need> {
     merged(needs)
 }
 
-/// A member's Warning events about these objects, their ReplicaSets or Jobs, and their pods.
+/// A member's Warning events about these objects, their ReplicaSets or Jobs, and their pods, and
+/// what could not be read.
 fn member_warnings(
     member: &Source,
     cluster: &str,
     keys: &[&ObjectKey],
     workloads: &BTreeMap<ObjectKey, Workload>,
-) -> Result<Vec<EventItem>> {
+) -> Result<(Vec<EventItem>, Vec<Doubt>)> {
     let own = keys.iter().filter_map(|key| workloads.get(key)).collect_vec();
     let offspring = own.iter().flat_map(|workload| {
         workload.offspring().map(|kind| owned(workload, kind).metadata_only())
@@ -187,5 +195,6 @@ fn member_warnings(
         }
     }
     let is_wanted = |event: &Event| event.severity == Event::WARNING && subjects.covers(event);
-    Ok(EventItem::pick(&store, Some(cluster), is_wanted))
+    let hidden = store.forbidden().cloned().map(Doubt::Forbidden);
+    Ok((EventItem::pick(&store, Some(cluster), is_wanted), hidden.collect()))
 }

@@ -14,7 +14,7 @@ use crate::fleet::Fleet;
 use crate::fleet::status::report::{Blocker, ObjectName, WaitResult};
 use crate::fleet::status::{Criteria, Outlook, Standing};
 use crate::output::{Paint, Screen, age, text};
-use crate::source::status::{self, Follower, Glimpse};
+use crate::source::status::{self, Follower};
 use crate::words;
 
 pub struct Vigil {
@@ -37,7 +37,8 @@ enum Ending {
 impl Vigil {
     /// Waits, and on a failure says why on stderr.
     pub fn keep(&self, context: &Context) -> Result<(WaitResult, Outcome)> {
-        let (ending, Standing { blockers, caveats }) = self.watch(context)?;
+        let (ending, Standing { mut blockers, caveats, .. }) = self.watch(context)?;
+        blockers.iter_mut().for_each(|blocker| context.aim(&mut blocker.hint));
         caveats.iter().for_each(|caveat| context.ui.warn(caveat));
         context.ui.tell(&self.failure(ending, &blockers));
         let result = WaitResult {
@@ -62,39 +63,50 @@ impl Vigil {
 
     fn watch(&self, context: &Context) -> Result<(Ending, Standing)> {
         const TICK: Duration = Duration::from_millis(500);
-        let (source, focus, started) = (context.source()?, self.targets.focus(), Instant::now());
+        let (source, focus, mut log) = (context.source()?, self.targets.focus(), Log::start());
         let look = || status::load(source, &focus).map(|fleet| self.check(&fleet));
-        let (mut standing, mut log) = (context.loading(look)?, Log::default());
+        let mut standing = context.loading(look)?;
         let Some(live) = source.live().filter(|_| !self.timeout.is_zero()) else {
-            return Ok((self.ending(&standing, &log).unwrap_or(Ending::NotYet), standing));
+            let ending = self.ending(&standing, &log, Duration::ZERO);
+            return Ok((ending.unwrap_or(Ending::NotYet), standing));
         };
         let (mut follower, mut link) = (Follower::new(live, &focus)?, Link::default());
+        let mut is_fresh = true;
         loop {
-            if link.outage.is_none() {
-                if let Some(ending) = self.ending(&standing, &log) {
-                    return Ok((ending, standing));
+            let left = self.timeout.saturating_sub(log.started.elapsed());
+            match self.ending(&standing, &log, left) {
+                _ if link.outage.is_some() => {}
+                Some(ending) if is_fresh => return Ok((ending, standing)),
+                // Each watch lags in its own way, so only a fresh read may end the wait.
+                Some(_) => {
+                    match look() {
+                        Ok(confirmed) => (standing, is_fresh) = (confirmed, true),
+                        Err(error) => link.lose(&error, context),
+                    }
+                    follower.look_again();
+                    continue;
                 }
-                log.update(&standing.blockers, started, context);
+                None => log.update(&standing.blockers, context),
             }
-            let Some(left) = self.timeout.checked_sub(started.elapsed()) else {
+            if left.is_zero() {
                 standing.blockers.extend(link.outage.map(|outage| Blocker::general(&outage)));
                 return Ok((Ending::TimedOut, standing));
-            };
-            let Some(fleet) = link.take(follower.next(left.min(TICK))?, context) else { continue };
-            let seen = self.check(&fleet);
-            // Each watch lags in its own way, so only a fresh read may end the wait.
-            match if self.ending(&seen, &log).is_some() { look() } else { Ok(seen) } {
-                Ok(confirmed) => standing = confirmed,
-                Err(error) => {
-                    follower.look_again();
-                    link.take(Glimpse::Disconnected(error), context);
-                }
+            }
+            is_fresh = false;
+            if let Some(fleet) = link.take(follower.next(left.min(TICK))?, context) {
+                standing = self.check(&fleet);
             }
         }
     }
 
-    fn ending(&self, standing: &Standing, log: &Log) -> Option<Ending> {
-        let Some(bleakest) = standing.blockers.first() else { return Some(Ending::Met) };
+    fn ending(&self, standing: &Standing, log: &Log, left: Duration) -> Option<Ending> {
+        /// Ample time for a member to take a new Work, and for what that sets off to be reported.
+        const SETTLING: Duration = Duration::from_secs(2);
+        let Some(bleakest) = standing.blockers.first() else {
+            let is_settled = log.clear_since.is_some_and(|since| since.elapsed() >= SETTLING);
+            return (!standing.rests_on_works || is_settled || left.is_zero())
+                .then_some(Ending::Met);
+        };
         let mut failing = standing.blockers.iter().filter(|own| own.outlook == Outlook::Failing);
         match bleakest.outlook {
             Outlook::Blind => Some(Ending::Blind),
@@ -154,20 +166,29 @@ fn spelt(duration: Duration) -> String {
 }
 
 /// What has been said, and since when each thing has been failing.
-#[derive(Default)]
 struct Log {
+    started: Instant,
+    /// Since when nothing has stood in the way.
+    clear_since: Option<Instant>,
     told: Vec<Blocker>,
     /// By place, since the wording of one failure can change from one retry to the next.
     failing_since: HashMap<(Option<ObjectName>, Option<String>), Instant>,
 }
 
 impl Log {
+    fn start() -> Self {
+        let (told, failing_since) = Default::default();
+        Self { started: Instant::now(), clear_since: None, told, failing_since }
+    }
+
     fn failing_for(&self, blocker: &Blocker) -> Duration {
         self.failing_since.get(&blocker.place()).map(Instant::elapsed).unwrap_or_default()
     }
 
-    fn update(&mut self, blockers: &[Blocker], started: Instant, context: &Context) {
+    fn update(&mut self, blockers: &[Blocker], context: &Context) {
         const AT_ONCE: usize = 12;
+        self.clear_since =
+            blockers.is_empty().then(|| self.clear_since.unwrap_or_else(Instant::now));
         if blockers == self.told {
             return;
         }
@@ -176,7 +197,7 @@ impl Log {
         self.failing_since = (failing.map(Blocker::place).map(since))
             .map(|(since, place)| (place, since.unwrap_or_else(Instant::now)))
             .collect();
-        let lead = format!("waiting ({}): ", spelt(started.elapsed())).muted();
+        let lead = format!("waiting ({}): ", spelt(self.started.elapsed())).muted();
         let mut news = blockers.iter().filter(|blocker| !self.told.contains(blocker));
         news.by_ref()
             .take(AT_ONCE)

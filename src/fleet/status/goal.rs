@@ -55,6 +55,9 @@ pub struct Standing {
     pub blockers: Vec<Blocker>,
     /// What is worth saying even then.
     pub caveats: BTreeSet<String>,
+    /// Whether some copy is known to be current only by its Work, which the member follows a
+    /// moment later without a trace.
+    pub rests_on_works: bool,
 }
 
 impl Criteria {
@@ -78,9 +81,9 @@ impl Criteria {
             survey.loose.iter().for_each(|resource| check.loose(resource));
             check.reaches_clusters(survey.resources());
         }
-        let Standing { blockers, caveats } = check.standing;
-        let blockers = blockers.into_iter().unique().sorted_by_key(|blocker| blocker.outlook);
-        Standing { blockers: blockers.collect(), caveats }
+        let blockers =
+            check.standing.blockers.into_iter().unique().sorted_by_key(|blocker| blocker.outlook);
+        Standing { blockers: blockers.collect(), ..check.standing }
     }
 
     fn judges(&self, cluster: &str) -> bool {
@@ -204,6 +207,7 @@ impl Check<'_> {
     }
 
     fn copy(&mut self, key: &ObjectKey, copy: &CopyStatus) {
+        self.standing.rests_on_works |= copy.rests_on_work;
         let shortfall = match &copy.lag {
             _ if copy.is_down() => {
                 Some(blocker(key, Outlook::UnderWay, "the cluster is not Ready"))

@@ -46,3 +46,6 @@ impl fmt::Display for State {
         fmt::Debug::fmt(self, f)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::resource::Role;
 use super::{Doubt, Judge, Reason, ResourceStatus, State};
 use crate::api::ObjectKey;
-use crate::api::karmada::{Binding, Policy, ResourceSelector};
+use crate::api::karmada::{Binding, Policy, ResourceSelector, Strategy};
 use crate::fleet::Template;
 use crate::fleet::claims::Exemption;
 
@@ -35,6 +35,21 @@ impl<'a> PolicyStatus<'a> {
 
     pub fn doubts(&self) -> BTreeSet<&Doubt> {
         self.resources.iter().flat_map(ResourceStatus::doubts).chain(&self.blind_spots).collect()
+    }
+
+    /// The clusters that it names for a full copy, but that the scheduler has passed over.
+    pub fn passed_over(&self) -> BTreeSet<&'a str> {
+        let placement = &self.policy.spec.placement;
+        let wants_all = placement.strategy() == Strategy::Duplicated
+            && placement.spread_constraints.is_empty()
+            && self.bound().any(|own| own.obstacle.is_none() && !own.copies.is_empty());
+        let by_name = placement.cluster_affinity.as_deref().filter(|affinity| {
+            wants_all && affinity.label_selector.is_none() && affinity.fields().is_empty()
+        });
+        let Some(affinity) = by_name else { return BTreeSet::new() };
+        let placed: BTreeSet<_> = self.bound().flat_map(|r| &r.copies).map(|c| c.cluster).collect();
+        let named = affinity.cluster_names.iter().filter(|name| !affinity.exclude.contains(name));
+        named.map(String::as_str).filter(|name| !placed.contains(name)).collect()
     }
 
     /// The resources whose bindings carry the policy's id.
@@ -95,11 +110,13 @@ impl<'a> Judge<'a> {
         }
         let mut missing = BTreeSet::new();
         for (key, clusters) in needed_in {
-            let has_template = self.fleet.templates.contains_key(&key);
-            if self.fleet.bindings.contains_key(&key) || (has_template && !clusters.is_empty()) {
-                resources.push(self.judge(&key, &Role::Dependency(clusters)));
-            } else if !has_template && self.why_unseen(&key).is_none() {
+            let is_bound = self.fleet.bindings.contains_key(&key);
+            let may_exist =
+                self.fleet.templates.contains_key(&key) || self.why_unseen(&key).is_some();
+            if !is_bound && !may_exist {
                 missing.insert(key);
+            } else if is_bound || !clusters.is_empty() {
+                resources.push(self.judge(&key, &Role::Dependency(clusters)));
             }
         }
         missing

@@ -36,6 +36,8 @@ pub enum Reason {
         clusters: Vec<String>,
         taken_up: bool,
     },
+    /// A binding that outlived its policy.
+    Orphaned,
     NothingMatches,
     WrongVersion {
         selected: String,
@@ -51,7 +53,8 @@ impl Reason {
             Self::Unschedulable { .. } | Self::WorksNotWritten(_) => State::Failed,
             Self::InClusters(lag, _) => lag.state(),
             Self::SchedulingSuspended | Self::Paused { .. } => State::Paused,
-            Self::NothingMatches
+            Self::Orphaned
+            | Self::NothingMatches
             | Self::WrongVersion { .. }
             | Self::HeldByOthers(_)
             | Self::Exempt(_) => State::Idle,
@@ -105,6 +108,7 @@ impl Reason {
                 let pending = if *taken_up { "" } else { ", not taken up yet" };
                 format!("paused in {place}{pending}")
             }
+            Self::Orphaned => "no policy holds it, so its edits do not propagate".into(),
             Self::NothingMatches => "nothing matches".into(),
             Self::WrongVersion { selected, served } => format!("selects {selected}, not {served}"),
             Self::HeldByOthers(holders) => format!("matches held by {}", words::and(holders)),
@@ -189,7 +193,7 @@ impl Lag {
 
     fn brief(&self) -> &'static str {
         match self {
-            Self::Refused(_) if self.is_conflict() => "already exists",
+            Self::Refused(_) if self.is_conflict() => "conflict with an unmanaged copy",
             Self::Refused(_) => "apply failed",
             Self::OverrideFails(_) => "an override fails",
             Self::Evicting => "being evicted",

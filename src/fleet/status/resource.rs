@@ -62,6 +62,8 @@ impl ResourceStatus<'_> {
 pub(super) enum Role<'a> {
     /// With its policy, if it has one that can be seen.
     Own(Option<&'a Policy>),
+    /// No policy holds it and nothing depends on it, so its copies stay as they are.
+    Orphan,
     /// It must be in these clusters; the others are another policy's concern.
     Dependency(BTreeSet<&'a str>),
 }
@@ -75,9 +77,8 @@ impl<'a> Judge<'a> {
             None => binding.and_then(|binding| Some(binding.claim()?.policy)),
         };
         let role = match (&holder, binding) {
-            (None, Some(binding)) if binding.spec.placement.is_none() => {
-                Role::Dependency(binding.required_on())
-            }
+            (None, Some(binding)) if binding.spec.required_by.is_empty() => Role::Orphan,
+            (None, Some(binding)) => Role::Dependency(binding.expected_clusters()),
             _ => Role::Own(
                 holder.as_ref().and_then(|own| self.fleet.policies.get(own)).map(|p| &**p),
             ),
@@ -99,13 +100,16 @@ impl<'a> Judge<'a> {
         let hold = || self.hold(policy?, template?);
         let obstacle = match binding {
             Some(binding) => lifecycle(template, binding)
+                .or(matches!(role, Role::Orphan).then_some(Reason::Orphaned))
                 .or_else(|| self.uptake(policy?, template, binding, hold))
                 .or_else(|| matches!(role, Role::Own(_)).then(|| self.scheduling(binding))?)
                 .or_else(|| Some(Reason::WorksNotWritten(self.sync_failure(binding)?.into()))),
-            None => Some(match self.why_unseen(&Binding::key_for(key)) {
-                Some(doubt) => Reason::Unknown(doubt),
-                None => Reason::NoBinding(hold()),
-            }),
+            None => match self.why_unseen(&Binding::key_for(key)) {
+                Some(doubt) => Some(Reason::Unknown(doubt)),
+                // A dependency that cannot be seen may well not exist.
+                None if template.is_none() && matches!(role, Role::Dependency(_)) => None,
+                None => Some(Reason::NoBinding(hold())),
+            },
         };
         let copies = binding.map(|binding| self.copies(key, template, binding, role));
         ResourceStatus {
@@ -174,13 +178,13 @@ impl<'a> Judge<'a> {
     ) -> Vec<CopyStatus<'a>> {
         let (expected, others) = match role {
             Role::Dependency(clusters) => (clusters.clone(), Vec::new()),
-            Role::Own(_) => {
+            Role::Own(_) | Role::Orphan => {
                 let reported = binding.status.aggregated_status.iter().map(|r| &*r.cluster_name);
                 let evicted = binding.spec.graceful_eviction_tasks.iter().map(|t| &*t.from_cluster);
                 (binding.expected_clusters(), reported.chain(evicted).collect())
             }
         };
-        let wanted = template.map(|template| self.wanted(template));
+        let wanted = template.filter(|_| !matches!(role, Role::Orphan)).map(|own| self.wanted(own));
         let clusters: BTreeSet<_> = expected.iter().copied().chain(others).collect();
         let copy = |name| self.copy(key, binding, wanted.as_ref(), (name, expected.contains(name)));
         clusters.into_iter().map(copy).collect()

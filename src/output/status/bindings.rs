@@ -37,8 +37,6 @@ pub fn show(screen: &mut Screen, item: &BindingItem, namespaces: bool, now: Time
     facts.extend(item.policy.iter().map(|policy| format!("held by {policy}")));
     if !item.required_by.is_empty() {
         facts.push(format!("a dependency of {}", item.required_by.join(" and ")));
-    } else if item.policy.is_none() {
-        facts.push("held by no policy, so its edits do not propagate".into());
     }
     let scheduled = item.last_scheduled_at.map(|time| age::since(Some(time), now));
     facts.extend(scheduled.map(|age| format!("last scheduled {age} ago")));

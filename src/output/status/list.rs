@@ -7,26 +7,52 @@ use jiff::Timestamp;
 
 use super::{badge, or_none, state};
 use crate::fleet::status::report::PolicyItem;
-use crate::output::{Paint, Table, Text, Tone, age};
+use crate::output::{Paint, Screen, Table, Terminal, Text, Tone, age, text};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Layout {
     pub namespaces: bool,
     pub wide: bool,
     pub labels: bool,
+    pub headings: bool,
+    /// If the table is wider than this, its last column becomes notes below it.
+    pub fit: Option<usize>,
 }
 
-pub fn table<'a>(
-    items: impl IntoIterator<Item = &'a PolicyItem>,
-    layout: Layout,
-    now: Timestamp,
-) -> Table {
+pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
+    let whole = Screen::from(table(items, layout, true, now));
+    let overflows = |width| {
+        let page = whole.render(Terminal::default());
+        page.lines().any(|line| console::measure_text_width(line) > width)
+    };
+    if !layout.fit.is_some_and(overflows) {
+        return whole;
+    }
+    let mut screen = Screen::from(table(items, layout, false, now));
+    screen.gap();
+    for item in items {
+        let namespace = item.namespace.as_ref().filter(|_| layout.namespaces);
+        let name = namespace.into_iter().chain([&item.name]).join("/");
+        let why = why(item, layout.wide);
+        if !why.is_empty() {
+            screen.line(text![name.strong(), ": ", why]);
+        }
+    }
+    screen
+}
+
+fn table(items: &[&PolicyItem], layout: Layout, with_why: bool, now: Timestamp) -> Table {
     let mut headings = Vec::from_iter(layout.namespaces.then_some("NAMESPACE"));
     headings.extend(["NAME", "KIND", "STATE", "CLUSTERS", "RESOURCES", "HEALTHY", "AGE"]);
     headings.extend(layout.wide.then_some(["PRIORITY", "STRATEGY"]).into_iter().flatten());
     headings.extend(layout.labels.then_some("LABELS"));
-    let mut table = Table::new(headings.into_iter().chain(["WHY"]));
-    items.into_iter().for_each(|item| table.row(row(item, layout, now)));
+    headings.extend(with_why.then_some("WHY"));
+    let mut table = Table::new(headings.into_iter().filter(|_| layout.headings));
+    for item in items {
+        table.row(
+            row(item, layout, now).into_iter().chain(with_why.then(|| why(item, layout.wide))),
+        );
+    }
     table
 }
 
@@ -38,7 +64,7 @@ fn row(item: &PolicyItem, layout: Layout, now: Timestamp) -> Vec<Text> {
         badge(&item.kind).into(),
         state(item.state, item.is_doubtful),
         or_none(Some(&first_few(&item.clusters, clusters))),
-        first_few(&item.resource_names(), resources).toned(if item.resources.is_empty() {
+        first_few(&item.resource_names, resources).toned(if item.resources.is_empty() {
             Tone::Muted
         } else {
             Tone::Plain
@@ -53,7 +79,7 @@ fn row(item: &PolicyItem, layout: Layout, now: Timestamp) -> Vec<Text> {
         let labels = item.labels.iter().map(|(key, value)| format!("{key}={value}")).join(",");
         cells.push(or_none(Some(&labels)));
     }
-    cells.push(why(item, layout.wide));
+
     cells
 }
 

@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, Health};
-use crate::fleet::status::{CopyStatus, Doubt, Reason, ResourceStatus, State, Survey};
+use crate::fleet::status::{
+    CopyStatus, Doubt, Lag, PolicyStatus, Reason, ResourceStatus, State, Survey,
+};
 
 /// Names an object.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -84,7 +86,7 @@ pub struct BindingList {
     pub summary: BindingCounts,
     /// The bindings, those of dependencies included.
     pub items: Vec<BindingItem>,
-    /// What a policy holds that has no binding, and why.
+    /// What a policy holds that has no binding, and why; or why it holds nothing.
     pub unbound: Vec<String>,
 }
 
@@ -149,10 +151,13 @@ impl BindingList {
         let why = |own: &ResourceStatus| {
             Some(format!("{}: {}", ObjectName::from(&own.key), own.reason()?))
         };
+        let empty = survey.policies.iter().filter(|own| own.resources.is_empty());
+        let why_empty =
+            |own: &PolicyStatus| Some(format!("{}: {}", own.policy.name, own.reason.as_ref()?));
         Self {
             summary: BindingCounts::of(counted),
             items: survey.resources().filter_map(BindingItem::of).collect(),
-            unbound: unbound.filter_map(why).collect(),
+            unbound: unbound.filter_map(why).chain(empty.filter_map(why_empty)).collect(),
         }
     }
 }
@@ -161,6 +166,8 @@ impl BindingItem {
     fn of(resource: &ResourceStatus) -> Option<Self> {
         let (binding, reason, state) = (resource.binding?, resource.reason(), resource.state());
         let is_ill = resource.copies.iter().any(|copy| copy.is_ailing() || copy.is_down());
+        let is_refused =
+            resource.copies.iter().any(|copy| matches!(copy.lag, Some(Lag::Refused(_))));
         let parents = binding.spec.required_by.iter().map(|parent| parent.name.clone());
         Some(Self {
             kind: binding.key().kind.to_string(),
@@ -171,7 +178,7 @@ impl BindingItem {
             has_obstacle: reason.as_ref().is_some_and(|own| !matches!(own, Reason::InClusters(..))),
             reason: reason.as_ref().map(Reason::to_string),
             unverified: resource.doubts().sorted().dedup().map(Doubt::to_string).collect(),
-            troubled: is_ill || state <= State::Propagating,
+            troubled: is_ill || is_refused || state <= State::Propagating,
             last_scheduled_at: binding.status.last_scheduled_time,
             dependencies: binding.dependencies().iter().map(ObjectName::from).sorted().collect(),
             required_by: parents.sorted().collect(),

@@ -65,7 +65,7 @@ fn conditions_of(resource: &ResourceStatus) -> Vec<ConditionItem> {
 
 fn note(reason: Reason, status: Truth) -> Option<String> {
     match reason {
-        Reason::InClusters(Lag::Paused, _) => None,
+        Reason::Orphaned | Reason::InClusters(Lag::Paused, _) => None,
         Reason::Unknown(_) => Some(reason.to_string()),
         _ if status == Truth::True => Some(format!("out of date: {}", reason.brief())),
         _ => Some(reason.to_string()),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{EventItem, PolicyItem, findings};
-use crate::api::karmada::{Placement, ResourceSelector};
+use crate::api::karmada::ResourceSelector;
 use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::fleet::status::PolicyStatus;
@@ -85,7 +85,7 @@ impl PolicyDescription {
     pub(crate) fn of(
         status: &PolicyStatus,
         fleet: &Fleet,
-        in_words: impl Fn(&Placement) -> Vec<String>,
+        placement: Vec<String>,
         events: Vec<EventItem>,
     ) -> Self {
         const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -99,7 +99,7 @@ impl PolicyDescription {
             propagate_deps: spec.propagate_deps,
             lazy: policy.is_lazy(),
             last_scheduled_at: times.max(),
-            placement: in_words(&spec.placement),
+            placement,
             targets: targets(status, fleet),
             selectors: spec.resource_selectors.iter().map(|own| selector(own, fleet)).collect(),
             annotations: annotations.map(|(key, value)| (key.into(), value.into())).collect(),

@@ -1,6 +1,6 @@
 //! The events of a policy. Karmada attaches none to it, only to its templates, bindings and Works.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -95,11 +95,31 @@ impl EventItem {
 }
 
 impl EventList {
-    /// The latest few, oldest first. Routine events give way to warnings, and echoes to both.
+    /// The latest few that tell something, oldest first. Warnings are the last to be left out.
     pub(crate) fn recent(&self, limit: usize) -> Vec<EventItem> {
+        const ROUTINE: [&str; 6] = [
+            "AggregateStatusSucceed",
+            "GetReplicasSucceed",
+            "InterpretHealthSucceed",
+            "ReflectStatusSucceed",
+            "SyncWorkSucceed",
+            "WorkDispatching",
+        ];
+        let successes: HashMap<_, _> = (self.items.iter())
+            .filter_map(|own| {
+                Some(((own.reason.strip_suffix("Succeed")?, &own.object), own.last_seen_at))
+            })
+            .collect();
+        // A template's Sync events are about different clusters, so one does not undo another.
+        let is_overcome = |own: &EventItem| {
+            let step = own.reason.strip_suffix("Failed").filter(|step| *step != "Sync");
+            step.and_then(|step| successes.get(&(step, &own.object))) >= Some(&own.last_seen_at)
+        };
         let newest_first = self.items.iter().enumerate().rev();
-        let distinct = newest_first.unique_by(|(_, own)| (&own.reason, &own.message, &own.cluster));
-        let ranked = distinct.sorted_by_key(|(_, event)| !event.is_warning());
-        ranked.take(limit).sorted_by_key(|(at, _)| *at).map(|(_, event)| event.clone()).collect()
+        let telling = newest_first
+            .filter(|(_, own)| !ROUTINE.contains(&own.reason.as_str()) && !is_overcome(own))
+            .unique_by(|(_, own)| (&own.reason, &own.message, &own.cluster))
+            .sorted_by_key(|(_, event)| !event.is_warning());
+        telling.take(limit).sorted_by_key(|(at, _)| *at).map(|(_, event)| event.clone()).collect()
     }
 }

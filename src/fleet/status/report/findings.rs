@@ -27,6 +27,13 @@ pub fn of(status: &PolicyStatus) -> Vec<Finding> {
         Finding::warning("missing-dependency", key, "needed by a workload, but does not exist")
             .hint("create it on the control plane, and it follows by itself")
     }));
+    let empty = status.passed_over();
+    if !empty.is_empty() {
+        let message = format!("names {}, but nothing is placed there", words::and(empty));
+        let explain = status.bound().next().map(|own| command("explain", own.key.arguments()));
+        let hint = explain.map(|explain| format!("see why with: {explain}"));
+        findings.push(Finding { hint, ..Finding::warning("cluster-passed-over", policy, message) });
+    }
     findings.sort_by(|a, b| (a.severity, &a.message).cmp(&(b.severity, &b.message)));
     findings
 }

@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::{BindingCounts, ObjectName};
 use crate::api::karmada::PolicyRef;
-use crate::fleet::Fleet;
-use crate::fleet::status::{Focus, Judge, PolicyFilter, PolicyStatus, Reason, State};
+use crate::api::kinds;
+use crate::fleet::status::{Focus, Judge, Lag, PolicyFilter, PolicyStatus, Reason, State};
+use crate::fleet::{Fleet, Template};
 use crate::words;
 
 /// What `list` reports.
@@ -56,8 +57,9 @@ pub struct PolicyItem {
     /// The reason in a few words.
     #[serde(skip)]
     pub(crate) why: Option<String>,
+    /// What it holds, workloads first, or failing that what it selects.
     #[serde(skip)]
-    selectors: Vec<String>,
+    pub(crate) resource_names: Vec<String>,
     /// Whether what is unverified could change the state.
     #[serde(skip)]
     pub(crate) is_doubtful: bool,
@@ -102,18 +104,10 @@ impl PolicyItem {
             strategy: policy.spec.placement.strategy().to_string(),
             labels: policy.meta.labels.iter().map(|(k, v)| (k.into(), v.into())).collect(),
             created_at: policy.meta.creation_timestamp,
-            selectors: policy.spec.resource_selectors.iter().map(ToString::to_string).collect(),
+            resource_names: resource_names(status),
             state,
             unverified,
         }
-    }
-
-    /// What it holds or, failing that, what it selects.
-    pub(crate) fn resource_names(&self) -> Vec<String> {
-        if self.resources.is_empty() {
-            return self.selectors.clone();
-        }
-        self.resources.iter().map(ObjectName::to_string).collect()
     }
 
     pub(crate) fn reference(&self) -> PolicyRef {
@@ -121,10 +115,23 @@ impl PolicyItem {
     }
 }
 
+fn resource_names(status: &PolicyStatus) -> Vec<String> {
+    if status.resources.is_empty() {
+        return status.policy.spec.resource_selectors.iter().map(ToString::to_string).collect();
+    }
+    let held = status.resources.iter().filter(|own| !own.is_dependency).map(|own| &own.key);
+    let held =
+        held.sorted_by_key(|key| !Template::needs_spec(&key.kind) || key.kind == kinds::INGRESS);
+    held.map(|key| ObjectName::from(key).to_string()).collect()
+}
+
 fn warnings(status: &PolicyStatus) -> Vec<String> {
     let reasons = status.resources.iter().filter_map(|resource| resource.reason());
     let behind_pause = reasons.filter(|_| status.state() == State::Paused);
-    let failures = behind_pause.filter(|own| own.state() == State::Failed).map(|own| own.brief());
+    let failures = behind_pause.filter_map(|reason| match reason {
+        Reason::InClusters(Lag::HeldBack, _) => Some("a change is held back".into()),
+        _ => (reason.state() == State::Failed).then(|| reason.brief()),
+    });
     let copies = status.resources.iter().flat_map(|resource| &resource.copies);
     let ailments: BTreeSet<_> = copies.filter_map(|c| Some((c.ailment()?, c.cluster))).collect();
     let by_ailment = ailments.iter().chunk_by(|(ailment, _)| *ailment);
@@ -133,6 +140,8 @@ fn warnings(status: &PolicyStatus) -> Vec<String> {
     });
     let missing = status.missing_dependencies.iter().map(ObjectName::from).collect_vec();
     let missing = (!missing.is_empty()).then(|| format!("needs missing {}", words::and(missing)));
+    let empty = status.passed_over();
+    let empty = (!empty.is_empty()).then(|| format!("nothing placed in {}", words::and(empty)));
     let leaving = status.policy.meta.is_terminating().then(|| "policy being deleted".into());
-    failures.unique().chain(ailing).chain(missing).chain(leaving).collect()
+    failures.unique().chain(ailing).chain(empty).chain(missing).chain(leaving).collect()
 }

@@ -10,7 +10,7 @@ mod pods;
 mod wait;
 
 pub use bindings::{BindingCluster, BindingCounts, BindingItem, BindingList, ObjectName};
-pub use conditions::{ConditionItem, ConditionList};
+pub use conditions::ConditionList;
 pub use describe::{PolicyDescription, SelectorItem, TargetCluster};
 pub use events::{EventItem, EventList, Subjects};
 pub use findings::hint;

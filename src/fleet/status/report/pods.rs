@@ -57,7 +57,7 @@ pub struct PodItem {
 #[derive(Debug, Clone)]
 pub struct Workload {
     pub key: ObjectKey,
-    /// Narrows the search. Empty where the member makes up the selector, as for a Job.
+    /// Narrows the search. Empty for a kind that has none, such as a CronJob.
     pub selector: LabelSelector,
 }
 
@@ -69,11 +69,16 @@ impl Workload {
     /// `None` for a kind that is not known to make pods. A custom kind takes its `whole` template.
     pub fn of(resource: &ResourceStatus, whole: Option<&Object>) -> Option<Self> {
         let kind = &resource.key.kind;
-        // A member gives its copy of a Job a UID, and so a selector, of its own.
-        let selector = if [kinds::JOB, kinds::CRON_JOB, kinds::POD].contains(kind) {
+        let own = resource.template.and_then(|template| template.pod_selector.clone());
+        let selector = if *kind == kinds::JOB {
+            // A selector made from the Job's UID is made anew in each member.
+            let is_manual = |own: &LabelSelector| !own.to_string().contains("controller-uid");
+            let by_name = || Labels::from_iter([("job-name", &*resource.key.name)]).into();
+            own.filter(is_manual).unwrap_or_else(by_name)
+        } else if [kinds::CRON_JOB, kinds::POD].contains(kind) {
             LabelSelector::default()
         } else {
-            resource.template?.pod_selector.clone().or_else(|| custom_selector(whole?))?
+            own.or_else(|| custom_selector(whole?))?
         };
         Some(Self { key: resource.key.clone(), selector })
     }
@@ -95,8 +100,6 @@ impl Workload {
         };
         let is_own = if *kind == kinds::POD {
             meta.name == *name
-        } else if *kind == kinds::JOB {
-            is_direct
         } else if *kind == kinds::CRON_JOB {
             is_direct || is_through("Job")
         } else if *kind == kinds::DEPLOYMENT {

@@ -1,0 +1,254 @@
+//! `list`, `describe`, `bindings`, `conditions`, `events` and `pods`.
+
+use itertools::Itertools;
+
+use crate::support::*;
+
+fn names(cli: &Cli, flags: &str) -> String {
+    let listed = cli.run(&format!("list {flags} -o json")).success().json();
+    listed.items("/items").iter().map(|item| item.text("/name")).join(" ")
+}
+
+#[test]
+fn the_demo_shows_every_state_with_its_reason() {
+    Cli::demo()
+        .run("list -A")
+        .success()
+        .has_row(&["shop", "web", "PP", "Complete", "seoul,tokyo", "Deployment/web +2", "3/3"])
+        .has_row(&["cart", "Propagating", "old version in tokyo"])
+        .has_row(&["search", "Failed", "<none>", "no cluster fits"])
+        .has_row(&["checkout", "Paused", "paused in tokyo"])
+        .has_row(&["web-global", "Idle", "held by pp/web"])
+        .has_row(&["thumbnails", "1/1!", "rollout stuck"])
+        .has_row(&["<none>", "log-agent", "CPP", "Complete"]);
+}
+
+#[test]
+fn states_have_their_colours() {
+    Cli::demo()
+        .run("list --color always")
+        .stdout_has("\x1b[34mPropagating")
+        .stdout_has("\x1b[32mComplete")
+        .stdout_has("\x1b[31mFailed")
+        .stdout_has("\x1b[90mPaused");
+}
+
+#[test]
+fn list_filters_and_sorts() {
+    let cli = Cli::demo();
+    assert_eq!(names(&cli, "-n billing"), "invoices ledger log-agent support-access");
+    assert_eq!(names(&cli, "-n billing --scope pp"), "invoices ledger");
+    assert_eq!(names(&cli, "--scope cluster"), "log-agent support-access");
+    assert_eq!(names(&cli, "-A --state Failed,paused"), "invoices checkout search");
+    assert_eq!(names(&cli, "-C oregon"), "thumbnails log-agent");
+    assert_eq!(names(&cli, "WEB"), "web web-global");
+    assert!(names(&cli, "--sort-by age").starts_with("search report"));
+    assert!(names(&cli, "--sort-by healthy").starts_with("report thumbnails"));
+    assert!(names(&cli, "--sort-by name --reverse").starts_with("web-global web thumbnails"));
+    cli.run("list search -o name").stdout_is("propagationpolicy.policy.karmada.io/search\n");
+    cli.run("list --no-headers").success().stdout_lacks("STATE");
+    cli.run("list -l nobody=has-this").success().stdout_is("").stderr_has("passes the filters");
+    cli.run("list -C tokio").code(2).stderr_has(r#"did you mean "tokyo"?"#);
+}
+
+#[test]
+fn every_command_prints_data() {
+    let kinds = [
+        ("list", "PolicyList"),
+        ("describe", "PolicyDescription"),
+        ("bindings", "BindingList"),
+        ("conditions", "ConditionList"),
+        ("events", "EventList"),
+        ("pods", "PodList"),
+        ("wait", "WaitResult"),
+    ];
+    for (command, kind) in kinds {
+        let run = |format| Cli::demo().run(&format!("{command} web -o {format}")).success();
+        assert_eq!(run("json").json()["kind"], kind);
+        run("yaml").stdout_has(&format!("kind: {kind}\n"));
+    }
+}
+
+#[test]
+fn conditions_sort_four_ways() {
+    let column = |order: &str, field: &str| {
+        let report = Cli::demo().run(&format!("conditions -A --sort-by {order} -o json")).json();
+        report.items("/items").iter().map(|item| item.text(field).to_owned()).collect_vec()
+    };
+    assert!(column("newest", "/lastTransitionAt").iter().rev().is_sorted());
+    assert!(column("oldest", "/lastTransitionAt").is_sorted());
+    assert_eq!(column("status", "/status").into_iter().dedup().join(" "), "True False");
+    assert_eq!(column("type", "/type").into_iter().dedup().join(" "), "FullyApplied Scheduled");
+    Cli::demo().run("conditions cart").has_row(&[
+        "FullyApplied",
+        "cart-deployment",
+        "True",
+        "out of date",
+    ]);
+}
+
+#[test]
+fn bindings_can_show_only_trouble() {
+    Cli::demo()
+        .run("bindings --troubled")
+        .success()
+        .has_row(&["RB", "search-deployment", "Failed"])
+        .has_row(&["oregon", "Healthy!", "1 old replica left"])
+        .stdout_lacks("web-deployment");
+    Cli::demo().run("bindings checkout").stdout_has("Dependencies: ConfigMap/checkout-settings");
+    Cli::demo().run("bindings").has_row(&["autumn-promo-deployment", "Idle"]);
+    Cli::demo().run("bindings reviews").success().stdout_has("pp/reviews: nothing matches");
+}
+
+#[test]
+fn the_cause_of_a_failure_is_found_on_a_real_server() {
+    let karmada = Karmada::shared();
+    let ([a, b], namespace) = (karmada.clusters(["a", "b"]), &karmada.namespace);
+    let (web, search) = (deployment(namespace, "web", 2), deployment(namespace, "search", 1));
+    Propagation::of(&policy(namespace, "web", &[&web], duplicated(&[&a, &b])), &web)
+        .to([on(&a, 2), on(&b, 2).refused("admission webhook denied the request")])
+        .play(&karmada);
+    Propagation::of(&policy(namespace, "search", &[&search], duplicated(&["nowhere"])), &search)
+        .no_cluster_fits(2)
+        .play(&karmada);
+
+    (karmada.run("list --scope pp").success())
+        .has_row(&["web", "Failed", &format!("apply failed in {b}")])
+        .has_row(&["search", "Failed", "no cluster fits"]);
+    (karmada.run("bindings web").success()).has_row(&[&a, "2", "True", "Healthy"]).has_row(&[
+        &b,
+        "False",
+        "admission webhook denied",
+    ]);
+    karmada.run("conditions web").success().has_row(&["FullyApplied", "False", "webhook denied"]);
+    (karmada.run("events web").success())
+        .has_row(&["Warning", "SyncFailed", "Deployment/web", "webhook denied"])
+        .has_row(&["Warning", "SyncFailed", "Work/web-", &format!("for {b}")])
+        .stdout_lacks("search");
+    const CAUSE: &str = "did not match the placement cluster affinity";
+    for command in ["bindings", "conditions", "events", "describe"] {
+        karmada.run(&format!("{command} search")).success().stdout_has(CAUSE);
+    }
+}
+
+#[test]
+fn a_cluster_policy_is_judged_in_every_namespace() {
+    let karmada = Karmada::shared();
+    let ([a], name) = (karmada.clusters(["a"]), karmada.name("settings"));
+    let settings = config_map(&karmada.name("elsewhere"), &name, json!({"mode": "fast"}));
+    let policy = cluster_policy(&name, &[&settings], duplicated(&[&a]));
+    Propagation::of(&policy, &settings).to([on(&a, 0)]).play(&karmada);
+    let list = || karmada.run(&format!("list {name}")).success();
+    list().has_row(&["CPP", "Complete ", "1/1"]);
+    karmada.update(&settings, |settings| settings.with("/data/mode", "slow"));
+    list().has_row(&["CPP", "Propagating", "old version"]);
+}
+
+#[test]
+fn pods_and_events_come_from_the_members_that_answer() {
+    let karmada = Karmada::shared();
+    let ([a, b], namespace) = (karmada.clusters(["a", "b"]), &karmada.namespace);
+    let web = deployment(namespace, "web", 1);
+    Propagation::of(&policy(namespace, "web", &[&web], duplicated(&[&a, &b])), &web)
+        .to([on(&a, 1).unhealthy(), on(&b, 1).unhealthy()])
+        .play(&karmada);
+
+    let member = Snapshot::default();
+    let set = object("apps/v1", "ReplicaSet", namespace, "web-5d4f").label("app", "web");
+    let set = member.put(owned_by(set, &member.put(web.clone())));
+    let names =
+        json!({"spec": {"hostname": "one", "subdomain": "web", "priorityClassName": "high"}});
+    let own = member.put(owned_by(pod(namespace, "web-5d4f-x", "web", "n1").merge(names), &set));
+    let stranger = member.put(pod(namespace, "db-0", "db", "n1"));
+    member.record(&set, "Warning", "FailedCreate", "replicaset-controller", "exceeded quota");
+    member.record(&own, "Warning", "BackOff", "kubelet", "restarting failed container");
+    member.record(&own, "Normal", "Pulled", "kubelet", "image is present");
+    member.record(&stranger, "Warning", "Evicted", "kubelet", "low on memory");
+    let proxy = karmada.proxy();
+    proxy.member(&a, member.objects());
+
+    let fqdn = format!("one.web.{namespace}.svc.cluster.local");
+    (proxy.cli().run("pods web -o wide").success())
+        .has_row(&[&a, "web-5d4f-x", "Running", "n1", " one ", &fqdn, "high"])
+        .stdout_lacks("db-0")
+        .stderr_has(&format!("warning: no pods from {b}"));
+    for command in ["events", "describe"] {
+        (proxy.cli().run(&format!("{command} web")).success())
+            .has_row(&["FailedCreate", &format!("ReplicaSet/web-5d4f in {a}"), "exceeded quota"])
+            .has_row(&["BackOff", "Pod/web-5d4f-x"])
+            .stdout_lacks("Pulled")
+            .stdout_lacks("Evicted")
+            .stderr_has(&format!("warning: no events from {b}"));
+    }
+}
+
+#[test]
+fn a_kind_that_rbac_hides_leaves_the_rest_and_is_named() {
+    let karmada = Karmada::shared();
+    let ([a], namespace) = (karmada.clusters(["a"]), &karmada.namespace);
+    let (web, settings) =
+        (deployment(namespace, "web", 1), config_map(namespace, "settings", json!({"a": "b"})));
+    for (template, replicas) in [(&web, 1), (&settings, 0)] {
+        let policy = policy(namespace, template.name(), &[template], duplicated(&[&a]));
+        Propagation::of(&policy, template).to([on(&a, replicas)]).play(&karmada);
+    }
+    let read = |group, resources: &[&str]| allow(&["get", "list", "watch"], group, resources);
+    let user = karmada.cli_with(&karmada.user(&[
+        read("policy.karmada.io", &["*"]),
+        read("cluster.karmada.io", &["clusters"]),
+        read("work.karmada.io", &["resourcebindings", "clusterresourcebindings"]),
+        read("", &["configmaps", "events"]),
+    ]));
+
+    (user.run("list --scope pp").success())
+        .has_row(&["web", "Propagating?", "1/1", "unverified: not allowed to read Deployment"])
+        .has_row(&["settings", "Complete?", "unverified: not allowed to read Work"])
+        .stderr_has("warning: not allowed to read Deployment and Work objects");
+    user.run("describe settings").success().stdout_has("unverified: not allowed to read Work");
+    user.run("wait settings").code(2).stderr_has("--allow-unverified");
+    user.run("wait settings --allow-unverified --timeout 0").success().stderr_has("unverified");
+    user.run("wait web --allow-unverified").code(2).stderr_has("not allowed to read Deployment");
+    let nobody = karmada.cli_with(&karmada.user(&[read("", &["configmaps"])]));
+    nobody.run("list").code(2).stderr_has("not allowed to read");
+}
+
+#[test]
+fn only_what_is_needed_is_fetched() {
+    let karmada = Karmada::shared();
+    let ([a], namespace) = (karmada.clusters(["a"]), &karmada.namespace);
+    let play = |template: Value, replicas| {
+        let policy = policy(namespace, template.name(), &[&template], duplicated(&[&a]));
+        Propagation::of(&policy, &template).to([on(&a, replicas)]).play(&karmada).binding
+    };
+    play(deployment(namespace, "web", 1), 1);
+    let unprovable =
+        ["one", "two"].map(|name| play(config_map(namespace, name, json!({"a": "b"})), 0));
+    let requests_of = |line: &str| {
+        let proxy = karmada.proxy();
+        proxy.cli().run(line).success().stdout_has("Complete").stdout_lacks("Complete?");
+        proxy.requests()
+    };
+
+    let requests = requests_of("list --scope pp");
+    let for_works = requests.iter().filter(|request| request.path().ends_with("/works"));
+    let selector = for_works.exactly_one().ok().unwrap().query("labelSelector").unwrap();
+    let id = |binding: &Value| {
+        binding.text("/metadata/labels/resourcebinding.karmada.io~1permanent-id").to_owned()
+    };
+    assert_eq!(
+        selector,
+        format!(
+            "resourcebinding.karmada.io/permanent-id in ({})",
+            unprovable.iter().map(id).join(",")
+        )
+    );
+
+    let large =
+        ["propagationpolicies", "resourcebindings", "deployments", "works", "events", "clusters"];
+    for request in requests_of("describe web") {
+        let is_narrowed =
+            ["labelSelector", "fieldSelector"].iter().any(|own| request.query(own).is_some());
+        let is_large = large.iter().any(|plural| request.path().ends_with(&format!("/{plural}")));
+        assert!(is_narrowed || !is_large, "{}", request.target);
+    }
+}
