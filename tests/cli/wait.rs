@@ -101,7 +101,7 @@ fn a_changed_config_map_is_waited_for_through_its_works() {
     let cli = karmada.cli();
     cli.write("all.json", format!("{}\n{policy}\n{settings}", namespace(&karmada.namespace)));
     let (waiting, progress) = started(&cli, "wait -f all.json");
-    progress.until(&["ConfigMap/settings", "the Work differs"]);
+    progress.until(&["ConfigMap", "/settings", "the Work differs"]);
     round();
     waiting.finish().success().stdout_is("pp/settings is healthy\nConfigMap/settings is healthy\n");
 }
@@ -185,9 +185,9 @@ fn a_resource_is_deleted_once_its_binding_is() {
     let rollout = Rollout::settled();
     let (cli, played) = (rollout.karmada.cli(), rollout.play(|a| a, |b| b));
     let (waiting, progress) = started(&cli, "wait web deploy/web --for deleted");
-    progress.until(&["Deployment/web", "still exists"]);
+    progress.until(&["Deployment", "/web", "still exists"]);
     [&played.policy, &played.template].into_iter().for_each(|own| rollout.karmada.remove(own));
-    progress.until(&["ResourceBinding/web-deployment", "still exists"]);
+    progress.until(&["ResourceBinding", "/web-deployment", "still exists"]);
     rollout.karmada.remove(&played.binding);
     waiting.finish().success().stdout_is("pp/web is deleted\nDeployment/web is deleted\n");
 }

@@ -25,10 +25,7 @@ pub fn table(events: &[EventItem], now: Timestamp) -> Table {
 
 fn object(event: &EventItem, namespaces: bool) -> String {
     let object = &event.object;
-    let named = match object.namespace.as_ref().filter(|_| namespaces) {
-        Some(namespace) => format!("{} {namespace}/{}", object.kind, object.name),
-        None => object.to_string(),
-    };
+    let named = if namespaces { object.in_full() } else { object.to_string() };
     match &event.cluster {
         Some(cluster) if event.from_member => format!("{named} in {cluster}"),
         Some(cluster) => format!("{object} for {cluster}"),

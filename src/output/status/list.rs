@@ -20,7 +20,7 @@ pub struct Layout {
 }
 
 pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
-    let whole = Screen::from(table(items, layout, true, now));
+    let whole = Screen::from(table(items, layout, false, now));
     let overflows = |width| {
         let page = whole.render(Terminal::default());
         page.lines().any(|line| console::measure_text_width(line) > width)
@@ -28,7 +28,7 @@ pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
     if !layout.fit.is_some_and(overflows) {
         return whole;
     }
-    let mut screen = Screen::from(table(items, layout, false, now));
+    let mut screen = Screen::from(table(items, layout, true, now));
     screen.gap();
     for item in items {
         let namespace = item.namespace.as_ref().filter(|_| layout.namespaces);
@@ -41,23 +41,29 @@ pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
     screen
 }
 
-fn table(items: &[&PolicyItem], layout: Layout, with_why: bool, now: Timestamp) -> Table {
+fn table(items: &[&PolicyItem], layout: Layout, is_tight: bool, now: Timestamp) -> Table {
     let mut headings = Vec::from_iter(layout.namespaces.then_some("NAMESPACE"));
     headings.extend(["NAME", "KIND", "STATE", "CLUSTERS", "RESOURCES", "HEALTHY", "AGE"]);
     headings.extend(layout.wide.then_some(["PRIORITY", "STRATEGY"]).into_iter().flatten());
     headings.extend(layout.labels.then_some("LABELS"));
-    headings.extend(with_why.then_some("WHY"));
+    headings.extend((!is_tight).then_some("WHY"));
     let mut table = Table::new(headings.into_iter().filter(|_| layout.headings));
     for item in items {
         table.row(
-            row(item, layout, now).into_iter().chain(with_why.then(|| why(item, layout.wide))),
+            row(item, layout, is_tight, now)
+                .into_iter()
+                .chain((!is_tight).then(|| why(item, layout.wide))),
         );
     }
     table
 }
 
-fn row(item: &PolicyItem, layout: Layout, now: Timestamp) -> Vec<Text> {
-    let (clusters, resources) = if layout.wide { (usize::MAX, usize::MAX) } else { (3, 1) };
+fn row(item: &PolicyItem, layout: Layout, is_tight: bool, now: Timestamp) -> Vec<Text> {
+    let (clusters, resources) = match (layout.wide, is_tight) {
+        (true, _) => (usize::MAX, usize::MAX),
+        (false, true) => (2, 1),
+        (false, false) => (3, 1),
+    };
     let mut cells = Vec::from_iter(layout.namespaces.then(|| or_none(item.namespace.as_deref())));
     cells.extend([
         item.name.plain(),

@@ -34,6 +34,13 @@ impl From<&ObjectKey> for ObjectName {
     }
 }
 
+impl ObjectName {
+    /// `Deployment shop/web`, for where several namespaces can appear.
+    pub(crate) fn in_full(&self) -> String {
+        format!("{} {}", self.kind, self.namespace.iter().chain([&self.name]).format("/"))
+    }
+}
+
 /// `Deployment/web`.
 impl fmt::Display for ObjectName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -148,9 +155,7 @@ impl BindingList {
     pub(crate) fn of(survey: &Survey) -> Self {
         let counted = survey.policies.iter().flat_map(|own| own.bound()).chain(&survey.loose);
         let unbound = survey.resources().filter(|resource| resource.binding.is_none());
-        let why = |own: &ResourceStatus| {
-            Some(format!("{}: {}", ObjectName::from(&own.key), own.reason()?))
-        };
+        let why = |own: &ResourceStatus| Some(format!("{}: {}", own.key, own.reason()?));
         let empty = survey.policies.iter().filter(|own| own.resources.is_empty());
         let why_empty =
             |own: &PolicyStatus| Some(format!("{}: {}", own.policy.name, own.reason.as_ref()?));

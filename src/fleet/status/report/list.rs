@@ -88,7 +88,7 @@ impl PolicyItem {
             namespace: policy.name.namespace.clone(),
             name: policy.name.name.clone(),
             reason: status.reason.as_ref().map(|reason| match &status.culprit {
-                Some(key) => format!("{}: {reason}", ObjectName::from(key)),
+                Some(key) => format!("{key}: {reason}"),
                 None => reason.to_string(),
             }),
             why: status.reason.as_ref().map(|reason| match reason.hold() {

@@ -54,10 +54,10 @@ impl Blocker {
     }
 }
 
-/// `Deployment/web in seoul: old version`.
+/// `Deployment shop/web in seoul: old version`.
 impl fmt::Display for Blocker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.object, &self.cluster) {
+        match (self.object.as_ref().map(ObjectName::in_full), &self.cluster) {
             (Some(object), Some(cluster)) => write!(f, "{object} in {cluster}: ")?,
             (Some(object), None) => write!(f, "{object}: ")?,
             (None, Some(cluster)) => write!(f, "{cluster}: ")?,
