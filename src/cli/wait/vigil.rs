@@ -45,7 +45,7 @@ impl Vigil {
             goal: self.criteria.goal.to_string(),
             met: ending == Ending::Met,
             timed_out: ending == Ending::TimedOut,
-            targets: self.targets.keys().map(|key| ObjectName::from(&key)).collect(),
+            targets: self.targets.keys().map(|key| ObjectName::of(&key)).collect(),
             warnings: caveats.into_iter().collect(),
             blockers,
         };
@@ -118,7 +118,7 @@ impl Vigil {
     fn names(&self) -> Vec<String> {
         let name = |key| match PolicyRef::from_key(&key) {
             Some(policy) => policy.to_string(),
-            None => ObjectName::from(&key).to_string(),
+            None => ObjectName::of(&key).to_string(),
         };
         self.targets.keys().map(name).collect()
     }

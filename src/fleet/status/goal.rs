@@ -98,7 +98,7 @@ struct Check<'a> {
 }
 
 fn blocker(key: &ObjectKey, outlook: Outlook, message: impl fmt::Display) -> Blocker {
-    let (object, message) = (Some(ObjectName::from(key)), message.to_string());
+    let (object, message) = (Some(ObjectName::of(key)), message.to_string());
     Blocker { object, cluster: None, message, hint: None, outlook }
 }
 

@@ -24,17 +24,15 @@ pub struct ObjectName {
     pub name: String,
 }
 
-impl From<&ObjectKey> for ObjectName {
-    fn from(key: &ObjectKey) -> Self {
+impl ObjectName {
+    pub(crate) fn of(key: &ObjectKey) -> Self {
         Self {
             kind: key.kind.to_string(),
             namespace: key.namespace.clone(),
             name: key.name.clone(),
         }
     }
-}
 
-impl ObjectName {
     /// `Deployment shop/web`, for where several namespaces can appear.
     pub(crate) fn in_full(&self) -> String {
         format!("{} {}", self.kind, self.namespace.iter().chain([&self.name]).format("/"))
@@ -178,14 +176,14 @@ impl BindingItem {
             kind: binding.key().kind.to_string(),
             namespace: binding.metadata.namespace.clone(),
             name: binding.metadata.name.clone(),
-            resource: ObjectName::from(&resource.key),
+            resource: ObjectName::of(&resource.key),
             policy: binding.claim().map(|claim| claim.policy.to_string()),
             has_obstacle: reason.as_ref().is_some_and(|own| !matches!(own, Reason::InClusters(..))),
             reason: reason.as_ref().map(Reason::to_string),
             unverified: resource.doubts().sorted().dedup().map(Doubt::to_string).collect(),
             troubled: is_ill || is_refused || state <= State::Propagating,
             last_scheduled_at: binding.status.last_scheduled_time,
-            dependencies: binding.dependencies().iter().map(ObjectName::from).sorted().collect(),
+            dependencies: binding.dependencies().iter().map(ObjectName::of).sorted().collect(),
             required_by: parents.sorted().collect(),
             clusters: resource
                 .copies

@@ -50,7 +50,7 @@ fn conditions_of(resource: &ResourceStatus) -> Vec<ConditionItem> {
     let Some(binding) = resource.binding else { return Vec::new() };
     let conditions = binding.status.conditions.0.iter().map(|condition| ConditionItem {
         name: condition.name.clone(),
-        binding: ObjectName::from(&binding.key()),
+        binding: ObjectName::of(&binding.key()),
         status: format!("{:?}", condition.status),
         reason: condition.reason.clone(),
         message: condition.message.clone(),

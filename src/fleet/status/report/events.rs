@@ -79,7 +79,7 @@ impl EventItem {
         let of_work = event.involved_object.namespace.strip_prefix(marks::WORK_NAMESPACE_PREFIX);
         Self {
             last_seen_at: event.last_seen(),
-            object: ObjectName::from(&event.involved_object.key()),
+            object: ObjectName::of(&event.involved_object.key()),
             cluster: member.or(of_work).map(str::to_owned),
             from_member: member.is_some(),
             count: event.count(),

@@ -98,7 +98,7 @@ impl PolicyItem {
             is_doubtful: is_unknown || (state == State::Complete && !unverified.is_empty()),
             warnings: warnings(status),
             clusters: clusters.into_iter().cloned().collect(),
-            resources: held.map(|resource| ObjectName::from(&resource.key)).collect(),
+            resources: held.map(|resource| ObjectName::of(&resource.key)).collect(),
             bindings: BindingCounts::of(status.bound()),
             priority: policy.spec.priority,
             strategy: policy.spec.placement.strategy().to_string(),
@@ -122,7 +122,7 @@ fn resource_names(status: &PolicyStatus) -> Vec<String> {
     let held = status.resources.iter().filter(|own| !own.is_dependency).map(|own| &own.key);
     let held =
         held.sorted_by_key(|key| !Template::needs_spec(&key.kind) || key.kind == kinds::INGRESS);
-    held.map(|key| ObjectName::from(key).to_string()).collect()
+    held.map(|key| ObjectName::of(key).to_string()).collect()
 }
 
 fn warnings(status: &PolicyStatus) -> Vec<String> {
@@ -138,7 +138,7 @@ fn warnings(status: &PolicyStatus) -> Vec<String> {
     let ailing = by_ailment.into_iter().map(|(ailment, places)| {
         format!("{ailment} in {}", words::and(places.map(|(_, cluster)| cluster)))
     });
-    let missing = status.missing_dependencies.iter().map(ObjectName::from).collect_vec();
+    let missing = status.missing_dependencies.iter().map(ObjectName::of).collect_vec();
     let missing = (!missing.is_empty()).then(|| format!("needs missing {}", words::and(missing)));
     let empty = status.passed_over();
     let empty = (!empty.is_empty()).then(|| format!("nothing placed in {}", words::and(empty)));

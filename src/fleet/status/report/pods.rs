@@ -224,7 +224,7 @@ impl MemberPod {
         PodItem {
             cluster: cluster.into(),
             name: metadata.name.clone(),
-            workload: ObjectName::from(&workload.key),
+            workload: ObjectName::of(&workload.key),
             status: self.status_word(),
             ready_containers: lasting.clone().filter(is_ready).count(),
             containers: lasting.count(),
