@@ -74,7 +74,7 @@ impl<T> Picker<T> {
     }
 
     /// Each part of `deploy/web` is looked for in the labels or, failing that, in the whole rows.
-    /// The cursor goes to the shortest name, which is the closest match.
+    /// The cursor goes to the shortest name, which is the closest match, even if it is locked.
     fn narrow(&mut self) {
         let search = self.search.to_lowercase();
         let matching = |words: fn(&Row<T>) -> String| {
@@ -87,7 +87,7 @@ impl<T> Picker<T> {
         }
         let distance = |row: &Row<T>| {
             let name = row.label.rsplit('/').next().unwrap_or_default();
-            (if search.is_empty() { 0 } else { name.len() }, row.locked)
+            if search.is_empty() { usize::from(row.locked) } else { name.len() }
         };
         self.window.cursor = self.shown_rows().map(distance).position_min().unwrap_or(0);
     }

@@ -30,6 +30,7 @@ fn resources() -> Picker<&'static str> {
         row("Workloads", "Deployment/web"),
         Row { locked: true, note: "held by pp/api".into(), ..row("Workloads", "Deployment/api") },
         row("Networking", "Service/web"),
+        row("Config", "Secret/api"),
     ])
 }
 
@@ -42,9 +43,9 @@ fn a_search_lands_on_the_closest_match_and_the_next_letter_starts_another() {
 #[test]
 fn a_locked_row_cannot_be_chosen_in_any_way() {
     let mut picker = resources();
-    assert_eq!(press(&mut picker, "api →⏎"), Reaction::Stay);
+    assert_eq!(press(&mut picker, "api ⏎"), Reaction::Stay);
     assert!(drawn(&mut picker, 9).contains("✗ Deployment/api: held by pp/api"));
-    assert!(matches!(press(&mut picker, "⎋→⏎"), Reaction::Answer(all) if all.len() == 3));
+    assert!(matches!(press(&mut picker, "⎋→⏎"), Reaction::Answer(all) if all.len() == 4));
 }
 
 #[test]

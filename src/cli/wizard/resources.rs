@@ -56,7 +56,7 @@ impl<'a> Wizard<'a> {
             |own: &&ResourceSelector| offered.iter().any(|row| row.value.as_ref() == Some(own));
         let kept = self.draft.resources.iter().filter(|own| !is_offered(own));
         let kept = kept.map(|own| self.row("Selected already", own.clone(), &judge)).collect_vec();
-        let note = "any other kind, or one that does not exist yet".muted();
+        let note = "any kind, existing or not".muted();
         let other = Row { group: "Other", ..Row::new(None, "Type a resource…", note) };
 
         let mut picker = Picker::several(kept.into_iter().chain(offered).chain([other]));
