@@ -50,6 +50,7 @@ impl Proposal {
     /// Its faults. Fails if the server would refuse it, which only a dry run can say for sure.
     pub fn verdict(&self, writes: &Writes) -> Result<Verdict> {
         let mut verdict = Verdict::on_manifest(&self.after.clone().into(), Some(&self.before));
+        verdict.findings.extend(crate::lint::update(&self.stored.value, &self.whole().into()));
         match writes.rehearsal()?.map(|writer| writer.replace(&self.whole())) {
             Some(Err(error)) if matches!(error.refusal, Refusal::Invalid(_)) => {
                 return Err(error.into());

@@ -114,6 +114,14 @@ fn a_rejected_edit_reopens_with_the_error_and_the_text() {
 }
 
 #[test]
+fn a_field_that_may_not_change_is_refused() {
+    let shop = Shop::new();
+    let cli = with_editor(&shop, &["change \"$1\" s/default-scheduler/other/", "true"]);
+    cli.run("edit web -y").code(2).stderr_has("schedulerName");
+    assert_eq!(shop.spec()["schedulerName"], "default-scheduler");
+}
+
+#[test]
 fn the_text_is_kept_whenever_it_was_not_written() {
     let misspell = "change \"$1\" 's/priority: 0/priorty: 5 # mine/'";
     let rename = "change \"$1\" 's/^  name: web/  name: other # mine/'";
