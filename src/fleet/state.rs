@@ -73,6 +73,13 @@ impl Fleet {
         self.store.coverage(&key.kind) == Coverage::Loaded && self.store.get(key).is_none()
     }
 
+    /// Whether a policy may exist although it is not here.
+    pub fn is_hidden(&self, policy: &PolicyRef) -> bool {
+        !self.policies.contains_key(policy)
+            && (self.is_forbidden(&policy.kind())
+                || self.unreadable.iter().any(|own| own.key == policy.key()))
+    }
+
     /// The templates of a namespace, or with `None` the cluster-scoped ones.
     pub fn templates_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Template> {
         within(&self.templates, namespace).map(|(_, template)| template)

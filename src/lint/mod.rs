@@ -101,6 +101,11 @@ impl Linter<'_> {
         } else if kind == kinds::PRIORITY_CLASS {
             self.classes.check_class(&root, faults);
         } else if let Some(pod) = pods::spec_of(&root, &kind) {
+            for count in ["replicas", "parallelism", "completions"].map(|name| spec.get(name)) {
+                if count.integer().is_some_and(|number| number < 0) {
+                    faults.error(&count, "invalid-value", "must not be negative");
+                }
+            }
             pods::check(&root, &kind, self.cluster_domain, faults);
             self.classes.check_pod(&pod, faults);
         }

@@ -47,6 +47,7 @@ pub fn of(kind: &GroupKind) -> Option<Schema> {
         _ if *kind == kinds::OVERRIDE_POLICY => (POLICY, OVERRIDE, true),
         _ if *kind == kinds::CLUSTER_OVERRIDE_POLICY => (POLICY, OVERRIDE, false),
         _ if *kind == kinds::REBALANCER => ("apps.karmada.io/v1alpha1", REBALANCER, false),
+        _ if *kind == kinds::CLUSTER => ("cluster.karmada.io/v1alpha1", CLUSTER, true),
         _ if *kind == kinds::PRIORITY_CLASS => ("scheduling.k8s.io/v1", PRIORITY_CLASS, true),
         _ => return None,
     };
@@ -81,6 +82,21 @@ const PRIORITY_CLASS: Shape = fields! {
     ..OBJECT,
     "value": INT32, "globalDefault": Flag, "description": Text,
     "preemptionPolicy": OneOf(&["PreemptLowerPriority", "Never"]),
+};
+
+const CLUSTER: Shape = fields! {
+    ..OBJECT,
+    "status": Any,
+    "spec": fields! {
+        "id": Text, "syncMode": OneOf(&["Push", "Pull"]), "apiEndpoint": Text, "secretRef": Any,
+        "impersonatorSecretRef": Any, "insecureSkipTLSVerification": Flag, "proxyURL": Text,
+        "proxyHeader": TextMap, "provider": Text, "region": Text, "zone": Text, "zones": TEXTS,
+        "resourceModels": List(&Any),
+        "taints": List(&fields! {
+            "key": Required(&Text), "value": Text, "timeAdded": Text,
+            "effect": Required(&OneOf(&["NoSchedule", "NoExecute"])),
+        }),
+    },
 };
 
 const EXPRESSIONS: Shape =

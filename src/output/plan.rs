@@ -97,7 +97,9 @@ fn summary(report: &PlanReport) -> Text {
         })
         .collect_vec();
     if parts.is_empty() {
-        parts.push("no changes".into());
+        parts.push(
+            if report.has_changes() { "no resource is affected" } else { "no changes" }.into(),
+        );
     }
     parts.push(format!("{} unchanged", report.unchanged).into());
     let tally = findings::tally(&report.findings).map(|tally| format!(" {tally}."));
@@ -181,15 +183,17 @@ fn bar(old: i32, new: i32, most: i32) -> Text {
 fn copies(before: &Standing, after: &Standing) -> Text {
     let (old, new) = (before.copies(), after.copies());
     if old == new {
-        return if new.is_empty() {
+        return if after.unknown.is_some() && new.is_empty() {
+            "clusters unknown".muted()
+        } else if new.is_empty() {
             "in no cluster".muted()
         } else {
             format!("stays in {}", places(after)).muted()
         };
     }
     let each = old.union(&new).map(|name| match (old.contains(name), new.contains(name)) {
-        (false, _) => format!("+ {name}").good(),
-        (_, false) => format!("- {name}").bad(),
+        (false, _) => format!("+{name}").good(),
+        (_, false) => format!("-{name}").bad(),
         _ => name.plain(),
     });
     Text::join(each, "   ")
@@ -226,6 +230,11 @@ fn notes(resource: &ResourcePlan) -> Vec<Text> {
         Vec::from_iter(after.unknown.as_ref().map(|why| format!("unknown: {why}").caution()));
     notes.extend(only_in(after, before).map(|names| format!("paused in {names}").caution()));
     notes.extend(only_in(before, after).map(|names| format!("resumed in {names}").good()));
+    for (from, to, verb) in [(before, after, "loses"), (after, before, "gains")] {
+        let settings = words::and(from.settings.iter().filter(|own| !to.settings.contains(own)));
+        let is_news = !settings.is_empty() && resource.before.is_some() && resource.after.is_some();
+        notes.extend(is_news.then(|| format!("{verb} {settings}").plain()));
+    }
     notes.extend(is_sent.then(|| match held.as_str() {
         "" => "its content changes".plain(),
         held => format!("its content changes, but the pause holds that back in {held}").caution(),

@@ -72,9 +72,8 @@ fn load_in(source: &Source, scope: &Scope, changes: &[Change]) -> Result<Fleet> 
     }
     fleet::load_templates(source, scope, wanted, &mut fleet)?;
 
-    let stored = keys.iter().filter_map(|key| fleet.store.get(key));
-    let versions = [stored.cloned().collect(), written.into_iter().collect()]
-        .map(|own| Overrides::decode(&own));
+    let versions =
+        [Overrides::decode(&fleet.store), Overrides::decode(&written.into_iter().collect())];
     let overridden =
         fleet.templates.values().filter(|own| versions.iter().any(|all| all.selects(own)));
     let whole =
@@ -82,7 +81,7 @@ fn load_in(source: &Source, scope: &Scope, changes: &[Change]) -> Result<Fleet> 
     fleet::load_whole(source, &whole, &mut fleet)?;
 
     if keys.iter().any(|key| key.kind == kinds::REBALANCER) {
-        fleet.absorb(source.load(&[Need::all(kinds::REBALANCER).metadata_only()])?);
+        fleet.absorb(source.load(&[Need::all(kinds::REBALANCER)])?);
     }
     Ok(fleet)
 }

@@ -136,6 +136,22 @@ impl BindingSpec {
         ["", PolicySpec::DEFAULT_SCHEDULER].contains(&self.scheduler_name.as_str())
     }
 
+    /// Those of the policy's other settings that are switched on, as a manifest spells them.
+    pub fn settings(&self) -> Vec<&'static str> {
+        let failover = self.failover.clone().unwrap_or_default();
+        let all = [
+            (
+                self.conflict_resolution == ConflictResolution::Overwrite,
+                "conflictResolution: Overwrite",
+            ),
+            (self.preserve_resources_on_deletion, "preserveResourcesOnDeletion"),
+            (self.propagate_deps, "propagateDeps"),
+            (failover.application.is_some(), "failover.application"),
+            (failover.cluster.is_some(), "failover.cluster"),
+        ];
+        all.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect()
+    }
+
     /// Whether it has every field that Karmada copies from the policy.
     pub fn follows(&self, policy: &Policy) -> bool {
         let (own, its) = (self, &policy.spec);

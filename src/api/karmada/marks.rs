@@ -14,6 +14,8 @@ pub const APPLIED_PLACEMENT: &str = "policy.karmada.io/applied-placement";
 pub const DEPENDENCIES: &str = "resourcebinding.karmada.io/dependencies";
 pub const CLAIMED_ELSEWHERE: &str = "resourcetemplate.karmada.io/claimed-by";
 pub const RETAIN_REPLICAS: &str = "resourcetemplate.karmada.io/retain-replicas";
+/// Ours, not Karmada's: a snapshot puts it on an object whose values it left out.
+pub const REDACTED: &str = "kubectl-propagate/redacted";
 /// Followed by a cluster's name, the namespace of its Works.
 pub const WORK_NAMESPACE_PREFIX: &str = "karmada-es-";
 

@@ -28,6 +28,12 @@ pub fn explain(fleet: &Fleet, template: &Template, binding: &Binding, gates: &Ga
     let run = request.map(|request| (request, request.schedule()));
     let by_room = request.is_some_and(|own| spec.replicas > 0 && own.placement.weighs_room());
 
+    // A settled Divided workload is not scheduled again, so today's arithmetic may not be its own.
+    let is_history = run.as_ref().is_some_and(|(_, schedule)| {
+        Trigger::of(binding, fleet).is_none()
+            && !schedule.deciding.result.as_ref().is_ok_and(|shares| spec.is_placed_as(shares))
+    });
+
     let names = binding
         .expected_clusters()
         .into_iter()
@@ -35,7 +41,7 @@ pub fn explain(fleet: &Fleet, template: &Template, binding: &Binding, gates: &Ga
         .dedup();
     let reasons = names.map(|name| {
         let scheduled = run.as_ref().and_then(|(request, schedule)| {
-            by_scheduler(name, request, &schedule.deciding, by_room)
+            by_scheduler(name, request, &schedule.deciding, by_room, is_history)
         });
         with_binding(scheduled.unwrap_or_default(), name, binding)
     });
@@ -60,16 +66,23 @@ fn by_scheduler(
     request: &Request,
     attempt: &Attempt,
     by_room: bool,
+    is_history: bool,
 ) -> Option<ClusterReason> {
+    let is_current = request.binding.spec.replicas_in(name).is_some();
     let Some(feasible) = attempt.feasible.iter().find(|own| own.name() == name) else {
         let (cluster, why) = attempt.rejected.iter().find(|(own, _)| own.name() == name)?;
+        let why = rejection(*why, cluster, request, attempt);
         return Some(ClusterReason {
-            reason: rejection(*why, cluster, request, attempt),
+            reason: if is_current { format!("placed earlier, but now {why}") } else { why },
             ..Default::default()
         });
     };
     Some(ClusterReason {
-        reason: share(feasible, request, attempt),
+        reason: match (is_history, is_current) {
+            (true, true) => "placed earlier, when the clusters were different".into(),
+            (true, false) => "passes the filters now, but all replicas are placed".into(),
+            (false, _) => share(feasible, request, attempt),
+        },
         room: by_room.then_some(feasible.room.replicas),
         limited_by: by_room.then(|| limit(&feasible.room.limit)),
         ..Default::default()

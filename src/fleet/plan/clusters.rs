@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 
 use super::journal::Mishap;
 use super::simulation::Simulation;
-use crate::api::karmada::{Binding, Cluster, EvictionTask};
+use crate::api::karmada::{Binding, Cluster, EvictionTask, Strategy};
 use crate::api::{Effect, ObjectKey, Taint, Truth, kinds};
 use crate::fleet::scheduler;
 
@@ -27,6 +28,19 @@ impl Simulation<'_> {
         cluster.spec.taints.push(taint.clone());
         self.store_cluster(cluster);
         self.evict_from(name);
+    }
+
+    /// Deletes a Cluster, and with it every copy there, whether or not the bindings follow.
+    pub(super) fn unjoin(&mut self, name: &str) {
+        let Some(mut cluster) = self.fleet.clusters.get(name).map(|own| Cluster::clone(own)) else {
+            return;
+        };
+        cluster.metadata.deletion_timestamp = Some(Timestamp::MAX);
+        self.store_cluster(cluster);
+        let residents =
+            self.fleet.bindings.iter().filter(|(_, own)| own.spec.replicas_in(name).is_some());
+        self.journal.touched.extend(residents.map(|(key, _)| key.clone()));
+        self.journal.unjoined.insert(name.into());
     }
 
     fn store_cluster(&mut self, cluster: Cluster) {
@@ -67,8 +81,15 @@ impl Simulation<'_> {
             spec.clusters.retain(|share| share.name != name);
             spec.graceful_eviction_tasks
                 .push(EvictionTask { from_cluster: name.into(), purge_mode });
+            let is_divided = spec.replicas > 0 && spec.strategy() != Strategy::Duplicated;
             self.journal.evicted_after.insert(key.clone(), seconds);
-            self.queue.insert(key);
+            if is_divided {
+                // The look that the taint prompts comes too early to replace what is evicted.
+                self.queue.remove(&key);
+                self.spec_changed(key);
+            } else {
+                self.queue.insert(key);
+            }
         }
     }
 }

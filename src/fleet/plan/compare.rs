@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::journal::Journal;
+use super::journal::{Journal, Unknown};
 use super::simulation::Simulation;
 use super::{Alternative, Chance, Impact, PlanReport, ResourcePlan, Standing};
 use crate::api::karmada::{Binding, Claim};
-use crate::api::{ObjectKey, Truth};
+use crate::api::{ObjectKey, Truth, kinds};
 use crate::fleet::Fleet;
 use crate::words;
 
@@ -42,7 +42,10 @@ impl<'a> Comparison<'a> {
     pub fn add_alternatives(&mut self, other: &Simulation, cause: Chance) {
         for key in self.journal.resources().chain(other.journal.resources()).unique() {
             let after = Standing::of(key, &other.fleet);
-            if is_same_place(after.as_ref(), Standing::of(key, self.after).as_ref()) {
+            let shown = self.resources.get(key).into_iter().flat_map(|own| &own.alternatives);
+            let mut known =
+                shown.map(|own| own.after.clone()).chain([Standing::of(key, self.after)]);
+            if known.any(|own| is_same_place(own.as_ref(), after.as_ref())) {
                 continue;
             }
             let resource = self.resource(key);
@@ -81,9 +84,14 @@ impl PlanReport {
 impl ResourcePlan {
     fn new(key: &ObjectKey, old: &Fleet, new: &Fleet, journal: &Journal) -> Self {
         let (before, mut after) = (Standing::of(key, old), Standing::of(key, new));
+        let is_blind = key.namespace.is_none() && new.is_forbidden(&kinds::CLUSTER_BINDING);
+        if is_blind && before.is_some() && !journal.deleted.contains(key) {
+            after.get_or_insert_default();
+        }
         if let Some(standing) = &mut after {
             standing.tie = journal.ties.contains(key);
-            standing.unknown = journal.unknown.get(key).map(ToString::to_string);
+            let unknown = journal.unknown.get(key).or(is_blind.then_some(&Unknown::Binding));
+            standing.unknown = unknown.map(ToString::to_string);
         }
         let api_version = [new, old].into_iter().find_map(|fleet| {
             let bound = || Some(fleet.bindings.get(key)?.spec.resource.api_version.as_str());
@@ -126,9 +134,11 @@ fn impact(
         (Some(old), Some(new)) => (old, new),
     };
     let (had, has) = (!old.copies().is_empty(), !new.copies().is_empty());
-    let moved = (&old.clusters, &old.required_on) != (&new.clusters, &new.required_on);
+    let moved = (&old.clusters, &old.required_on) != (&new.clusters, &new.required_on)
+        || new.clusters.keys().any(|name| journal.unjoined.contains(name));
     let tried = moved || old.reason != new.reason || journal.synced.contains(key);
-    let updated = journal.edited.contains(key) || old.paused_on != new.paused_on;
+    let updated = journal.edited.contains(key)
+        || (&old.paused_on, &old.settings) != (&new.paused_on, &new.settings);
     let rules = [
         (new.unknown.is_some(), Impact::Unknown),
         (had && !has, Impact::Removed),
@@ -167,6 +177,7 @@ impl Standing {
             strategy: (spec.is_workload() && spec.components.is_empty()).then(|| {
                 format!("{}, {}", spec.strategy(), words::count(spec.replicas, "replica"))
             }),
+            settings: spec.settings(),
             ..Self::default()
         };
         let paused = standing.copies().into_iter().filter(|name| spec.suspension.pauses(name));

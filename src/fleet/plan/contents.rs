@@ -10,19 +10,16 @@ use super::{ClusterDiff, Impact};
 use crate::api::ObjectKey;
 use crate::finding::Finding;
 use crate::fleet::overrides::{Failure, Overrides};
-use crate::fleet::{Fleet, Template, render};
+use crate::fleet::{Fleet, render};
 
 /// Adds a diff for each cluster whose overrides change, and reports those that will fail.
 pub fn compare(comparison: &mut Comparison) -> Vec<Finding> {
     let (before, after, journal) = (comparison.before, comparison.after, comparison.journal);
     let (old, new) = (Overrides::decode(&before.store), Overrides::decode(&after.store));
     let rewritten = overridden_by(&journal.overrides, [before, after]);
-    // Of other kinds only the metadata is loaded, unless the plan writes them.
-    let is_whole = |key: &&ObjectKey| Template::needs_spec(&key.kind) || journal.is_written(key);
-    let moved = journal.resources().filter(is_whole);
 
     let mut findings = Vec::new();
-    for key in moved.chain(&rewritten).unique() {
+    for key in journal.resources().chain(&rewritten).unique() {
         let template = after.templates.get(key).filter(|own| new.selects(own) || old.selects(own));
         let Some(Ok(value)) = template.map(|own| own.object.to_value()) else { continue };
         let mut failures = Vec::new();
@@ -85,7 +82,6 @@ fn add_diff(
     mut before: Value,
     mut after: Value,
 ) {
-    [&mut before, &mut after].into_iter().for_each(render::drop_bookkeeping);
     if before != after {
         render::secrets::mask_pair(&mut before, &mut after);
         let resource = comparison.resource(key);

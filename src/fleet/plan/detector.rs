@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::edit::Edit;
-use super::journal::{Mishap, Stall, Unknown};
+use super::journal::{Stall, Unknown};
 use super::simulation::Simulation;
 use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, Claim, Policy, PolicyRef, Preemption};
@@ -27,7 +27,15 @@ impl Simulation<'_> {
         match self.fleet.templates.get(&key).map(|old| old.claim()) {
             Some(Some(claim)) => claim.stamp(&mut template.meta),
             Some(None) => Claim::erase(&mut template.meta),
-            None => {}
+            None if !self.fleet.is_forbidden(&key.kind) => {}
+            None => {
+                // It may well exist, out of sight. If so, its binding bears the same marks.
+                self.journal.unknown.insert(key.clone(), Unknown::Template);
+                if let Some(binding) = self.fleet.bindings.get(&key) {
+                    binding.claim().iter().for_each(|claim| claim.stamp(&mut template.meta));
+                    template.meta.uid.clone_from(&binding.spec.resource.uid);
+                }
+            }
         }
         template.meta.resource_version.clear();
         self.fleet.templates.insert(key.clone(), Arc::new(template));
@@ -42,14 +50,12 @@ impl Simulation<'_> {
     pub(super) fn write_policy(&mut self, policy: Policy) {
         let policy = Arc::new(policy);
         let old = self.fleet.policies.get(&policy.name).cloned();
-        if old.as_ref().is_some_and(|old| old.spec.scheduler_name != policy.spec.scheduler_name) {
-            return self.journal.mishaps.push(Mishap::SchedulerChanged(policy.name.key()));
-        }
         self.fleet.policies.insert(policy.name.clone(), Arc::clone(&policy));
         if old.as_ref().is_some_and(|old| old.spec == policy.spec) {
             return;
         }
         self.journal.policies.insert(policy.name.clone());
+        self.journal.reconfigured.insert(policy.name.key());
         self.revisit(&policy);
         if self.gates.preemption() {
             self.preempt(&policy);
@@ -176,6 +182,10 @@ impl Simulation<'_> {
         let Some(template) = template.filter(|own| Exemption::of(own).is_none()) else {
             return Ok(());
         };
+        if template.claim().is_some_and(|claim| self.fleet.is_hidden(&claim.policy)) {
+            self.journal.unknown.insert(key.clone(), Unknown::Policy);
+            return Ok(());
+        }
         let holder =
             self.fleet.holder(&template).and_then(|own| self.fleet.policies.get(&own.name));
         let Some(policy) = holder.cloned() else {
@@ -236,7 +246,7 @@ impl Simulation<'_> {
             binding.spec.workload_affinity_groups =
                 policy.spec.placement.groups_of(&template.meta.labels);
         }
-        self.queue.insert(key.clone());
+        self.spec_changed(key.clone());
     }
 
     /// The template's binding, created if there is none.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::simulation::Simulation;
-use super::{Change, PlanReport, Standing};
+use super::{Change, PlanReport, Standing, Unknown};
 use crate::api::karmada::{ClusterAffinity, Policy, PolicyRef, PurgeMode, Strategy};
 use crate::api::{Effect, ObjectKey, Taint};
 use crate::error::Problem;
@@ -245,6 +245,12 @@ fn fate(
     if let Some(unknown) = journal.unknown.get(key) {
         return (Fate::Unknown, Some(unknown.to_string()));
     }
+    let claim = played.fleet.bindings.get(key).and_then(|binding| binding.claim());
+    if matches!(method, Method::Exclude)
+        && claim.is_some_and(|own| played.fleet.is_hidden(&own.policy))
+    {
+        return (Fate::Unknown, Some(Unknown::Policy.to_string()));
+    }
     if is_there(after) {
         return match method {
             Method::Taint(taint) if taint.effect == Effect::NoExecute => (Fate::Tolerates, None),
@@ -278,11 +284,19 @@ fn fate(
     (fate, notes.into_iter().flatten().reduce(|a, b| format!("{a}; {b}")))
 }
 
-/// The finding for a resource that a drain fails, where the plan itself has no error for it.
+/// The finding for a resource that a drain fails, where the plan itself has none for it.
 fn abandoned(resident: &Resident, played: &Simulation) -> Option<Finding> {
     let Resident { key, fate, detail, .. } = resident;
     let (code, what, hint) = match fate {
-        _ if played.journal.failures.contains_key(key) => return None,
+        _ if played.journal.failures.contains_key(key) && *fate != Fate::Tolerates => return None,
+        Fate::Tolerates => {
+            let finding = Finding::warning(
+                "tolerates-taint",
+                key,
+                "stays, because its policy tolerates the taint",
+            );
+            return Some(finding.hint("if the cluster will be down, exclude it in that policy"));
+        }
         Fate::Stuck => (
             "stays-behind",
             "stays on the drained cluster",

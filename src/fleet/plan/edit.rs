@@ -61,25 +61,72 @@ const DERIVED: [&str; 13] = [
     "volumeMode",
 ];
 
+/// Fields for which `false` or `0` is the same as leaving them out. For most, it is not.
+const ZERO_BY_DEFAULT: [&str; 17] = [
+    "divisor",
+    "hostIPC",
+    "hostNetwork",
+    "hostPID",
+    "initialDelaySeconds",
+    "manualSelector",
+    "maxSurge",
+    "minReadySeconds",
+    "partition",
+    "paused",
+    "preserveResourcesOnDeletion",
+    "priority",
+    "propagateDeps",
+    "publishNotReadyAddresses",
+    "readOnly",
+    "suspend",
+    "tty",
+];
+
+/// Blocks that the server writes even when they hold nothing but defaults.
+const ALWAYS_THERE: [&str; 9] = [
+    "metadata",
+    "overriders",
+    "placement",
+    "resources",
+    "rollingUpdate",
+    "securityContext",
+    "spec",
+    "strategy",
+    "updateStrategy",
+];
+
 #[derive(Debug, Default)]
 pub struct Edit {
     /// The paths of fields that are gone for good.
     pub dropped: Vec<String>,
     /// Whether anything differs but Karmada's own labels and annotations.
     pub by_user: bool,
-    pub in_marks: bool,
+    in_marks: bool,
+    /// Whether a missing [`DERIVED`] field is taken to come back as it was.
+    is_lenient: bool,
+    namespace: Value,
 }
 
 impl Edit {
-    pub fn between(stored: &Value, edited: &Value) -> Self {
-        let mut edit = Self::default();
+    /// For an edit that keeps what the server filled in.
+    pub fn exact(stored: &Value, edited: &Value) -> Self {
+        Self::between(stored, edited, false)
+    }
+
+    /// For a manifest that replaces the stored spec, and so lacks all that the server filled in.
+    pub fn lenient(stored: &Value, edited: &Value) -> Self {
+        Self::between(stored, edited, true)
+    }
+
+    fn between(stored: &Value, edited: &Value, is_lenient: bool) -> Self {
+        let namespace = stored["metadata"]["namespace"].clone();
+        let mut edit = Self { is_lenient, namespace, ..Self::default() };
         for map in ["labels", "annotations"] {
             edit.compare_metadata(&stored["metadata"][map], &edited["metadata"][map]);
         }
         let is_content = |name: &&String| !["metadata", "status"].contains(&name.as_str());
-        let namespace = &stored["metadata"]["namespace"];
         for name in field_names(stored, edited).filter(is_content) {
-            edit.compare(name, name, &stored[name], &edited[name], namespace);
+            edit.compare(name, name, &stored[name], &edited[name]);
         }
         edit
     }
@@ -97,33 +144,40 @@ impl Edit {
         }
     }
 
-    fn compare(&mut self, path: &str, name: &str, old: &Value, new: &Value, namespace: &Value) {
-        let is_default =
-            |value| is_default(name, value) || (name == "namespace" && value == namespace);
+    fn compare(&mut self, path: &str, name: &str, old: &Value, new: &Value) {
+        // The keys of a ConfigMap are the user's, whatever they are called.
+        let has_defaults = path.starts_with("spec");
         match (old, new) {
             (Value::Object(_), Value::Object(_)) => {
                 for name in field_names(old, new) {
-                    self.compare(
-                        &format!("{path}.{name}"),
-                        name,
-                        &old[name],
-                        &new[name],
-                        namespace,
-                    );
+                    self.compare(&format!("{path}.{name}"), name, &old[name], &new[name]);
                 }
             }
             (Value::Array(olds), Value::Array(news)) if olds.len() == news.len() => {
                 for (at, (old, new)) in olds.iter().zip(news).enumerate() {
-                    self.compare(&format!("{path}[{at}]"), name, old, new, namespace);
+                    self.compare(&format!("{path}[{at}]"), name, old, new);
                 }
             }
-            (Value::Null, added) => self.by_user |= !is_empty(added),
-            (gone, Value::Null) if is_default(gone) => {}
+            (Value::Null, added) => self.by_user |= !(has_defaults && is_unstored(name, added)),
+            (gone, Value::Null) if has_defaults && self.comes_back(name, gone) => {}
             (_, Value::Null) => {
                 self.by_user = true;
                 self.dropped.push(path.to_owned());
             }
             _ => self.by_user |= old != new && !is_same_quantity(path, old, new),
+        }
+    }
+
+    /// Whether the server fills a field in with this very value when it is left out.
+    fn comes_back(&self, name: &str, value: &Value) -> bool {
+        match value {
+            _ if self.is_lenient && DERIVED.contains(&name) => true,
+            Value::Object(fields) => {
+                ALWAYS_THERE.contains(&name)
+                    && fields.iter().all(|(name, own)| self.comes_back(name, own))
+            }
+            _ if name == "namespace" => *value == self.namespace,
+            _ => is_unstored(name, value) || DEFAULTS.contains(&(name, &as_text(value))),
         }
     }
 }
@@ -133,19 +187,14 @@ fn field_names<'a>(old: &'a Value, new: &'a Value) -> impl Iterator<Item = &'a S
     names(old).chain(names(new).filter(|name| old.get(name).is_none()))
 }
 
-/// What the server does not store.
-fn is_empty(value: &Value) -> bool {
-    value.is_null() || value.as_array().is_some_and(Vec::is_empty)
+fn is_unstored(name: &str, value: &Value) -> bool {
+    let is_zero =
+        ZERO_BY_DEFAULT.contains(&name) && ["false", "0"].contains(&as_text(value).as_str());
+    is_zero || value.is_null() || value.as_array().is_some_and(Vec::is_empty)
 }
 
-fn is_default(name: &str, value: &Value) -> bool {
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    match value {
-        _ if DERIVED.contains(&name) || is_empty(value) => true,
-        Value::Object(fields) => fields.iter().all(|(name, value)| is_default(name, value)),
-        Value::Bool(set) => !set,
-        _ => (text == "0" && name != "replicas") || DEFAULTS.contains(&(name, &text)),
-    }
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn is_same_quantity(path: &str, old: &Value, new: &Value) -> bool {
@@ -167,13 +216,21 @@ mod tests {
             "containers": [{"imagePullPolicy": "Always", "resources": {"limits": {"cpu": "500m"}}}],
         }});
         let edited = json!({"spec": {"containers": [{"resources": {"limits": {"cpu": 0.5}}}]}});
-        assert!(!Edit::between(&stored, &edited).is_change());
+        assert!(!Edit::lenient(&stored, &edited).is_change());
     }
 
     #[test]
     fn a_field_that_was_set_by_hand_is_named_when_it_goes() {
         let stored = json!({"spec": {"replicas": 7, "suspension": {"dispatching": true}}});
-        let edit = Edit::between(&stored, &json!({"spec": {}}));
+        let edit = Edit::lenient(&stored, &json!({"spec": {}}));
         assert_eq!(edit.dropped, ["spec.replicas", "spec.suspension"]);
+    }
+
+    #[test]
+    fn a_zero_counts_unless_it_is_the_default() {
+        let changes = |old: Value, new: Value| Edit::lenient(&old, &new).is_change();
+        assert!(changes(json!({"spec": {"runAsUser": 0}}), json!({"spec": {}})));
+        assert!(changes(json!({"data": {"replicas": "1"}}), json!({"data": {}})));
+        assert!(!changes(json!({"spec": {}}), json!({"spec": {"hostNetwork": false}})));
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::api::karmada::{Policy, PolicyRef};
 use crate::api::{ObjectKey, Unreadable};
+use crate::finding::Finding;
 use crate::fleet::scheduler::Failure;
 use crate::fleet::{Fleet, Template};
 use crate::words;
@@ -30,6 +31,10 @@ pub struct Journal {
     pub policies: BTreeSet<PolicyRef>,
     /// Override policies that were written or deleted.
     pub overrides: BTreeSet<ObjectKey>,
+    /// Policies, override policies, clusters and rebalancers that are created, changed or deleted.
+    pub reconfigured: BTreeSet<ObjectKey>,
+    /// Clusters that are removed from Karmada.
+    pub unjoined: BTreeSet<String>,
     pub mishaps: Vec<Mishap>,
 }
 
@@ -38,10 +43,6 @@ impl Journal {
     pub fn resources(&self) -> impl Iterator<Item = &ObjectKey> {
         let sets = [&self.touched, &self.created, &self.edited, &self.synced].into_iter().flatten();
         sets.chain(self.stalled.keys()).chain(self.unknown.keys())
-    }
-
-    pub fn is_written(&self, key: &ObjectKey) -> bool {
-        self.created.contains(key) || self.edited.contains(key)
     }
 }
 
@@ -52,6 +53,8 @@ pub enum Stall {
     MissingOverrides(PolicyRef, Vec<String>),
     NoLongerMatches(PolicyRef),
     NoPolicy,
+    /// The scheduler ignores edits of a binding that no policy holds.
+    Unwatched,
     SchedulingSuspended,
 }
 
@@ -75,6 +78,8 @@ pub enum Unknown {
     EditedReplicas,
     Components,
     Template,
+    Policy,
+    Binding,
 }
 
 impl fmt::Display for Unknown {
@@ -87,6 +92,8 @@ impl fmt::Display for Unknown {
             }
             Self::Components => "the room for a workload of several components is not modelled",
             Self::Template => "its template cannot be read",
+Self::Policy => "the policy that holds it cannot be read",
+Self::Binding => "its binding cannot be read",
         })
     }
 }
@@ -107,6 +114,9 @@ impl fmt::Display for Stall {
                 )
             }
             Self::NoPolicy => f.write_str("no policy holds it, so edits do not reach its clusters"),
+            Self::Unwatched => {
+                f.write_str("no policy holds it, so the scheduler does not take it up")
+            }
             Self::SchedulingSuspended => f.write_str("the scheduling of its binding is suspended"),
         }
     }
@@ -118,11 +128,13 @@ pub enum Mishap {
     Unreadable(Unreadable),
     /// With no record of the last apply, these fields of the stored object are lost.
     Dropped(ObjectKey, Vec<String>),
-    /// The server refuses to change a policy's scheduler.
-    SchedulerChanged(ObjectKey),
+    /// The server refuses this as an update.
+    Refused(Finding),
+    /// A snapshot left out its values, so it is not known whether they change.
+    Blanked(ObjectKey),
     /// A cluster that has not reported its APIs or its room.
     BlankCluster(ObjectKey),
-    /// A rebalancer acts only when it is created.
-    RebalancerExists(ObjectKey),
+    /// It was scheduled after the rebalancer that lists it was created.
+    RebalancedAlready(ObjectKey),
     NothingToRebalance(ObjectKey),
 }

@@ -6,6 +6,7 @@ use super::Change;
 use crate::api::{Catalog, Manifest, ServedKind, kinds};
 use crate::error::Problem;
 use crate::finding::{Finding, Severity};
+use crate::fleet::Template;
 use crate::lint;
 
 /// Where documents without a namespace go.
@@ -38,16 +39,37 @@ pub fn to_changes(
                     .hint("check the spelling, or install its CRD first"),
             );
         }
+        own.extend(served.and_then(|served| as_preferred(&mut manifest, served)));
         if own.iter().all(|finding| finding.severity != Severity::Error) {
-            // Karmada sees every object in the preferred version, whichever it was written in.
-            if let Some(served) = served.filter(|_| catalog.is_discovered()) {
-                manifest.value["apiVersion"] = served.api_version.as_str().into();
-            }
             changes.push(Change::Apply(manifest.value));
         }
         findings.extend(own);
     }
     Ok((changes, findings))
+}
+
+/// Karmada sees every object in the preferred version, whichever it was written in.
+fn as_preferred(manifest: &mut Manifest, served: &ServedKind) -> Option<Finding> {
+    let (written, preferred) = (manifest.api_version(), served.api_version.as_str());
+    if written == preferred {
+        return None;
+    }
+    let is_stable = |version: &str| !version.contains("alpha") && !version.contains("beta");
+    let message = format!("is written as {written}, but the server prefers {preferred}");
+    let finding =
+        if Template::is_built_in(&manifest.kind()) && is_stable(preferred) && !is_stable(written) {
+            Finding::error(
+                "unknown-type",
+                manifest.place(),
+                format!("{message} and no longer serves that"),
+            )
+        } else {
+            Finding::info("other-version", manifest.place(), message)
+        };
+    let finding =
+        finding.hint(format!("write it as {preferred}, which is also what selectors must name"));
+    manifest.value["apiVersion"] = preferred.into();
+    Some(finding)
 }
 
 fn place(

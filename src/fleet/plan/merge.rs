@@ -1,6 +1,7 @@
 //! What a stored object becomes when a manifest is applied over it.
 
-use serde_json::{Map, Value};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value, json};
 
 use crate::api::drop_nulls;
 
@@ -33,7 +34,38 @@ pub fn apply(stored: &Value, manifest: &Value, by_key: bool) -> Merged {
         }
     }
     drop_nulls(&mut object);
+    encode_string_data(&mut object);
     Merged { object, three_way: record.is_some() }
+}
+
+/// A manifest as the server stores it for the first time.
+pub fn create(manifest: &Value) -> Value {
+    let mut object = manifest.clone();
+    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+        metadata
+            .retain(|field, _| ["name", "namespace", "labels", "annotations"].contains(&&**field));
+    }
+    encode_string_data(&mut object);
+    object
+}
+
+pub fn relabel(stored: &Value, labels: &[(String, Option<String>)]) -> Value {
+    let (mut object, labels) =
+        (stored.clone(), Map::from_iter(labels.iter().map(|(k, v)| (k.clone(), json!(v)))));
+    json_patch::merge(&mut object, &json!({"metadata": {"labels": labels}}));
+    object
+}
+
+/// The server stores a Secret's `stringData` as `data`.
+fn encode_string_data(object: &mut Value) {
+    let secret =
+        object.as_object_mut().filter(|own| own.get("kind").is_some_and(|kind| kind == "Secret"));
+    if let Some(Value::Object(texts)) = secret.and_then(|own| own.remove("stringData")) {
+        let encode = |(key, text): (String, Value)| {
+            (key, json!(text.as_str().map(|own| BASE64_STANDARD.encode(own))))
+        };
+        json_patch::merge(object, &json!({"data": Map::from_iter(texts.into_iter().map(encode))}));
+    }
 }
 
 /// The metadata that a user sets. Both maps are always there, so neither is ever dropped whole.
@@ -41,7 +73,7 @@ fn own_metadata(object: &Value) -> Value {
     let map = |name| object["metadata"][name].as_object().cloned().unwrap_or_default();
     let mut annotations = map("annotations");
     annotations.remove(LAST_APPLIED);
-    serde_json::json!({"labels": map("labels"), "annotations": annotations})
+    json!({"labels": map("labels"), "annotations": annotations})
 }
 
 /// The fields that the previous apply set.
@@ -161,8 +193,6 @@ fn merge_key(list: &str, sample: Option<&Value>) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -5,6 +5,7 @@ mod change;
 mod clusters;
 mod compare;
 mod contents;
+mod deletion;
 mod dependencies;
 mod detector;
 pub mod drain;
@@ -13,6 +14,7 @@ mod findings;
 mod journal;
 pub mod manifests;
 mod merge;
+mod rebalancer;
 mod report;
 mod room;
 mod scheduling;
@@ -26,8 +28,11 @@ pub use report::{
     Alternative, Chance, ClusterDiff, ClusterTotal, Impact, PlanReport, ResourcePlan, Standing,
 };
 
+use itertools::Itertools;
+
 use super::webster::TieBreak;
 use super::{Fleet, Gates};
+use crate::api::karmada::PolicyRef;
 use compare::Comparison;
 use simulation::Simulation;
 
@@ -44,8 +49,10 @@ fn report(fleet: &Fleet, changes: &[Change], gates: &Gates, played: &Simulation)
         comparison.add_alternatives(&other, Chance::NewUid);
     }
     if change::can_race(changes) {
-        let other = Simulation::run(fleet, changes.iter().rev(), gates, TieBreak::SmallerName);
-        comparison.add_alternatives(&other, Chance::DocumentOrder);
+        for order in other_orders(changes, played) {
+            let other = Simulation::run(fleet, order, gates, TieBreak::SmallerName);
+            comparison.add_alternatives(&other, Chance::DocumentOrder);
+        }
     }
     let mut found = contents::compare(&mut comparison);
     let clusters = room::totals(&comparison);
@@ -58,5 +65,33 @@ fn report(fleet: &Fleet, changes: &[Change], gates: &Gates, played: &Simulation)
         comparison.resources.into_values().partition(|own| own.change == Impact::Unchanged);
     let known = resources.iter().filter(|resource| resource.before.is_some()).count();
     let unchanged = compare::managed(fleet).count().saturating_sub(known);
-    PlanReport { resources, unchanged, clusters, findings: found, assumptions, revisited }
+    let reconfigured = played.journal.reconfigured.iter().map(ToString::to_string).collect();
+    PlanReport {
+        resources,
+        reconfigured,
+        unchanged,
+        clusters,
+        findings: found,
+        assumptions,
+        revisited,
+    }
+}
+
+/// The documents backwards, which swaps any two; and where more than two new policies want one
+/// template, each of them ahead of the others.
+fn other_orders<'c>(changes: &'c [Change], played: &Simulation) -> Vec<Vec<&'c Change>> {
+    const MOST: usize = 8;
+    let Simulation { fleet, journal, .. } = played;
+    let contests =
+        journal.touched.iter().filter_map(|key| fleet.templates.get(key)).map(|template| {
+            let names = fleet.candidates(template).into_iter().map(|own| &own.policy.name);
+            names.filter(|name| journal.policies.contains(name)).collect_vec()
+        });
+    let contenders = contests.filter(|names| names.len() > 2).flatten().unique().take(MOST);
+    let ahead = contenders.map(|name| {
+        let is_rival =
+            |change: &&Change| PolicyRef::from_key(&change.key()).is_some_and(|own| own != *name);
+        changes.iter().sorted_by_cached_key(is_rival).collect()
+    });
+    ahead.chain([changes.iter().rev().collect()]).collect()
 }

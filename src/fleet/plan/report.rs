@@ -14,6 +14,9 @@ use crate::finding::Finding;
 pub struct PlanReport {
     /// The resources that the change affects, by namespace, kind and name.
     pub resources: Vec<ResourcePlan>,
+    /// The policies, override policies, clusters and rebalancers that are created, changed or
+    /// deleted, as in `PropagationPolicy shop/web`.
+    pub reconfigured: Vec<String>,
     /// How many resources with a claim or a binding it leaves as they are.
     pub unchanged: usize,
     /// The clusters whose load changes.
@@ -36,9 +39,10 @@ impl PlanReport {
         self
     }
 
-    /// Whether any resource is affected.
+    /// Whether anything at all is different afterwards.
     pub fn has_changes(&self) -> bool {
-        self.resources.iter().any(|resource| resource.change != Impact::Unchanged)
+        !self.reconfigured.is_empty()
+            || self.resources.iter().any(|resource| resource.change != Impact::Unchanged)
     }
 }
 
@@ -126,6 +130,9 @@ pub struct Standing {
     /// In words, as in "Duplicated, 3 replicas". `None` for what has no replicas.
     #[serde(skip)]
     pub(crate) strategy: Option<String>,
+    /// The settings that are not at their defaults, as in "conflictResolution: Overwrite".
+    #[serde(skip)]
+    pub(crate) settings: Vec<&'static str>,
 }
 
 impl Standing {

@@ -12,6 +12,15 @@ use crate::fleet::scheduler::{Failure, Request, Trigger};
 const MOST_LOOKS: usize = 3;
 
 impl Simulation<'_> {
+    /// Has the scheduler look at a binding whose spec was written, if a policy holds it.
+    pub(super) fn spec_changed(&mut self, key: ObjectKey) {
+        if self.fleet.bindings.get(&key).is_some_and(|binding| binding.claim().is_some()) {
+            self.queue.insert(key);
+        } else {
+            self.journal.stalled.insert(key, Stall::Unwatched);
+        }
+    }
+
     pub(super) fn run_scheduler(&mut self) {
         for key in std::mem::take(&mut self.queue) {
             for _ in 0..MOST_LOOKS {

@@ -3,18 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use itertools::Itertools;
-use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::edit::Edit;
 use super::journal::{Journal, Mishap};
 use super::{Change, merge};
-use crate::api::karmada::{Binding, Cluster, Policy, PolicyRef, ResourceRef};
+use crate::api::karmada::{Binding, Policy, PolicyRef, marks};
 use crate::api::{Object, ObjectKey, Unreadable, kinds};
 use crate::fleet::webster::TieBreak;
 use crate::fleet::{Fleet, Gates, Template, claims};
+use crate::lint;
 
 pub struct Simulation<'a> {
     pub fleet: Fleet,
@@ -57,39 +55,55 @@ impl<'a> Simulation<'a> {
             Some(written) => written.clone(),
             None => self.fleet.store.get(&key).map(Object::to_value).transpose()?,
         };
-        match (change, stored) {
-            (Change::Delete(_), _) => self.delete(&key),
-            (Change::Taint(cluster, taint), _) => self.taint(cluster, taint),
+        let (value, edit) = match (change, &stored) {
+            (Change::Delete(_), _) => {
+                self.delete(&key, &stored.unwrap_or_default());
+                self.written.insert(key, None);
+                return Ok(());
+            }
+            (Change::Taint(cluster, taint), _) => {
+                self.taint(cluster, taint);
+                return Ok(());
+            }
+            (Change::Label(..), None) => return Ok(()),
             (Change::Apply(manifest) | Change::Replace(manifest), None) => {
-                let mut object = manifest.clone();
-                if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-                    metadata.retain(|field, _| {
-                        ["name", "namespace", "labels", "annotations"].contains(&&**field)
-                    });
-                }
-                self.write(key, object, None)?;
+                (merge::create(manifest), None)
             }
             (Change::Apply(manifest), Some(stored)) => {
-                let merged = merge::apply(&stored, manifest, Template::is_built_in(&key.kind));
-                let edit = Edit::between(&stored, &merged.object);
-                if !merged.three_way && !edit.dropped.is_empty() {
-                    self.journal.mishaps.push(Mishap::Dropped(key.clone(), edit.dropped.clone()));
-                }
-                self.write(key, merged.object, Some(&edit))?;
+                let (value, edit) = self.merge(&key, stored, manifest);
+                (value, Some(edit))
             }
             (Change::Replace(object), Some(stored)) => {
-                self.write(key, object.clone(), Some(&Edit::between(&stored, object)))?;
+                (object.clone(), Some(Edit::exact(stored, object)))
             }
             (Change::Label(_, labels), Some(stored)) => {
-                let labels: BTreeMap<_, _> = labels.iter().cloned().collect();
-                let mut object = stored.clone();
-                json_patch::merge(&mut object, &json!({"metadata": {"labels": labels}}));
-                let edit = Edit::between(&stored, &object);
-                self.write(key, object, Some(&edit))?;
+                let value = merge::relabel(stored, labels);
+                let edit = Edit::exact(stored, &value);
+                (value, Some(edit))
             }
-            (Change::Label(..), None) => {}
+        };
+        let updated = stored.filter(|_| PolicyRef::from_key(&key).is_some());
+        let refusals =
+            updated.map(|stored| lint::update(&stored, &value.clone().into())).unwrap_or_default();
+        if refusals.is_empty() {
+            self.write(key, value, edit.as_ref())
+        } else {
+            self.journal.mishaps.extend(refusals.into_iter().map(Mishap::Refused));
+            Ok(())
         }
-        Ok(())
+    }
+
+    fn merge(&mut self, key: &ObjectKey, stored: &Value, manifest: &Value) -> (Value, Edit) {
+        let merged = merge::apply(stored, manifest, Template::is_built_in(&key.kind));
+        let compare = if merged.three_way { Edit::exact } else { Edit::lenient };
+        let edit = compare(stored, &merged.object);
+        if !merged.three_way && !edit.dropped.is_empty() {
+            self.journal.mishaps.push(Mishap::Dropped(key.clone(), edit.dropped.clone()));
+        }
+        if stored["metadata"]["annotations"].get(marks::REDACTED).is_some() {
+            self.journal.mishaps.push(Mishap::Blanked(key.clone()));
+        }
+        (merged.object, edit)
     }
 
     /// Stores an object and wakes its controller. `edit` is `None` for a new one.
@@ -100,80 +114,23 @@ impl<'a> Simulation<'a> {
         edit: Option<&Edit>,
     ) -> Result<(), Unreadable> {
         let Some(object) = Object::from_value(&value) else { return Ok(()) };
-        if key.kind == kinds::REBALANCER {
-            self.write_rebalancer(&object, edit.is_none())?;
-        } else if edit.is_some_and(|edit| !edit.is_change()) {
-            return Ok(());
-        } else if PolicyRef::from_key(&key).is_some() {
+        let differs = edit.is_none_or(Edit::is_change);
+        if PolicyRef::from_key(&key).is_some() {
             self.write_policy(Policy::decode(&object)?);
+        } else if key.kind == kinds::CLUSTER {
+            self.write_cluster(object.decode()?);
         } else if is_override(&key) {
             self.fleet.store.add(&key.kind, [object]);
             self.override_written(&key);
-        } else if key.kind == kinds::CLUSTER {
-            self.write_cluster(object.decode()?);
-        } else if claims::is_watched(&key.kind) {
+        } else if key.kind == kinds::REBALANCER {
+            self.write_rebalancer(&object)?;
+        } else if differs && claims::is_watched(&key.kind) {
             self.write_template(Template::decode(&object)?, edit);
         }
+        if differs && !claims::is_watched(&key.kind) {
+            self.journal.reconfigured.insert(key.clone());
+        }
         self.written.insert(key, Some(value));
-        Ok(())
-    }
-
-    fn delete(&mut self, key: &ObjectKey) {
-        self.written.insert(key.clone(), None);
-        if let Some(policy) = PolicyRef::from_key(key) {
-            self.delete_policy(&policy);
-        } else if is_override(key) {
-            self.fleet.store.remove(key);
-            self.journal.overrides.insert(key.clone());
-        } else if key.kind == kinds::CLUSTER {
-            if let Some(mut cluster) =
-                self.fleet.clusters.get(&key.name).map(|own| Cluster::clone(own))
-            {
-                cluster.metadata.deletion_timestamp = Some(Timestamp::MAX);
-                self.write_cluster(cluster);
-            }
-        } else {
-            let mut doomed = vec![key.clone()];
-            if key.kind == kinds::NAMESPACE {
-                doomed.extend(self.fleet.bindings_in(Some(&key.name)).map(|(key, _)| key.clone()));
-                doomed.extend(self.fleet.templates_in(Some(&key.name)).map(|own| own.key.clone()));
-            }
-            for key in doomed {
-                self.fleet.templates.remove(&key);
-                self.fleet.bindings.remove(&key);
-                self.journal.deleted.insert(key.clone());
-                self.journal.touched.insert(key);
-            }
-        }
-    }
-
-    fn write_rebalancer(&mut self, object: &Object, is_new: bool) -> Result<(), Unreadable> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Rebalancer {
-            spec: Spec,
-        }
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Spec {
-            workloads: Vec<ResourceRef>,
-        }
-        if !is_new {
-            self.journal.mishaps.push(Mishap::RebalancerExists(object.key()));
-            return Ok(());
-        }
-        for key in
-            object.decode::<Rebalancer>()?.spec.workloads.iter().map(ResourceRef::key).unique()
-        {
-            match self.binding_mut(&key) {
-                Some(binding) => {
-                    binding.spec.reschedule_triggered_at = Some(Timestamp::MAX);
-                    self.journal.synced.insert(key.clone());
-                    self.queue.insert(key);
-                }
-                None => self.journal.mishaps.push(Mishap::NothingToRebalance(key)),
-            }
-        }
         Ok(())
     }
 
@@ -195,6 +152,6 @@ impl Simulation<'_> {
     }
 }
 
-fn is_override(key: &ObjectKey) -> bool {
+pub(super) fn is_override(key: &ObjectKey) -> bool {
     key.kind == kinds::OVERRIDE_POLICY || key.kind == kinds::CLUSTER_OVERRIDE_POLICY
 }

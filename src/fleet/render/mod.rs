@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 pub use prune::prune;
-pub use report::{AppliedOverride, RenderReport, RenderedManifest, Request, failure_findings};
+pub use report::{RenderReport, RenderedManifest, Request, failure_findings};
 
 use super::overrides::{Applied, Failure, Overrides};
 use super::webster::{self, TieBreak};

@@ -35,17 +35,23 @@ fn hide(secret: &mut Value, other: &Value, changed: &str) {
             Some(misshapen) => cover(misshapen, &other[field]),
         }
     }
-    // kubectl and other deployment tools keep a copy of the whole Secret in an annotation.
+    // kubectl and other deployment tools keep a copy of the Secret in an annotation, in any encoding.
     let Some(Value::Object(notes)) = secret.pointer_mut("/metadata/annotations") else { return };
     for (key, note) in notes {
         let other = &other["metadata"]["annotations"][key];
         if let Some(mut copy) = copy_in(note) {
             hide(&mut copy, &copy_in(other).unwrap_or_default(), changed);
             *note = copy.to_string().into();
-        } else if key == LAST_APPLIED {
+        } else if !is_harmless(key) {
             cover(note, other);
         }
     }
+}
+
+fn is_harmless(annotation: &str) -> bool {
+    let domain = annotation.split_once('/').map_or("", |(domain, _)| domain);
+    annotation != LAST_APPLIED
+        && ["karmada.io", "kubernetes.io", "helm.sh"].iter().any(|own| domain.ends_with(own))
 }
 
 fn copy_in(annotation: &Value) -> Option<Value> {
@@ -62,6 +68,15 @@ mod tests {
     fn secret(data: &Value) -> Value {
         let copy = json!({"stringData": data}).to_string();
         json!({"kind": "Secret", "data": data, "metadata": {"annotations": {LAST_APPLIED: copy}}})
+    }
+
+    #[test]
+    fn an_unknown_annotation_may_hold_a_copy() {
+        let notes = json!({"tool.example/applied": "data: {k: s1}", "work.karmada.io/name": "w"});
+        let mut secret = json!({"kind": "Secret", "metadata": {"annotations": notes}});
+        mask(&mut secret);
+        let masked = json!({"tool.example/applied": "***", "work.karmada.io/name": "w"});
+        assert_eq!(secret["metadata"]["annotations"], masked);
     }
 
     #[test]

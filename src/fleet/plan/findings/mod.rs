@@ -44,18 +44,23 @@ fn mishap(mishap: &Mishap) -> Finding {
                  add to the file what should stay",
             )
         }
-        Mishap::SchedulerChanged(key) => {
-            Finding::error("immutable-field", key, "the server refuses a change of schedulerName")
-                .hint("delete the policy and create it again")
-        }
+        Mishap::Refused(finding) => finding.clone(),
+        Mishap::Blanked(key) => Finding::info(
+            "values-not-saved",
+            key,
+            "counts as changed, because the snapshot lacks its values",
+        )
+        .hint("plan against the live server to compare them"),
         Mishap::BlankCluster(key) => {
             let message = "is new and has reported no APIs or room, so what it will get is unknown";
             Finding::warning("unknown", key, message).hint("plan again once it has joined")
         }
-        Mishap::RebalancerExists(key) => {
-            Finding::warning("rebalancer-exists", key, "exists already, and acts only when created")
-                .hint("give it a new name")
-        }
+        Mishap::RebalancedAlready(key) => Finding::warning(
+            "rebalancer-exists",
+            key,
+            "is not rebalanced: the rebalancer is older than its last scheduling",
+        )
+        .hint("give the rebalancer a new name"),
         Mishap::NothingToRebalance(key) => {
             Finding::warning("nothing-to-rebalance", key, "has no binding to rebalance")
                 .hint("check its kind, namespace and name")

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::explain_command;
-use crate::api::karmada::{Binding, ClusterReport, Health, Strategy};
+use crate::api::karmada::{Binding, ClusterReport, ConflictResolution, Health, Strategy};
 use crate::api::{Truth, kinds};
 use crate::finding::Finding;
 use crate::fleet::plan::compare::Comparison;
@@ -13,8 +13,10 @@ use crate::fleet::scheduler::Failure;
 use crate::fleet::{Template, claims};
 use crate::words;
 
-const RULES: [fn(&Case) -> Option<Finding>; 14] = [
+const RULES: [fn(&Case) -> Option<Finding>; 16] = [
     unknown,
+    cut_off,
+    adopts,
     loses_every_cluster,
     unschedulable,
     empty_weighted_cluster,
@@ -94,6 +96,37 @@ fn unknown(case: &Case) -> Option<Finding> {
     Some(finding.hint("check its binding after the change"))
 }
 
+fn cut_off(case: &Case) -> Option<Finding> {
+    let unjoined = &case.comparison.journal.unjoined;
+    let gone = words::and(case.after.clusters.keys().filter(|name| unjoined.contains(*name)));
+    (!gone.is_empty()).then(|| {
+        case.error("cluster-removed", format!("loses its copy in {gone}, and nothing replaces it"))
+            .hint("drain the cluster first; drain-plan shows how")
+    })
+}
+
+/// Overwrite takes over what a member's own people put there.
+fn adopts(case: &Case) -> Option<Finding> {
+    let binding =
+        case.binding.filter(|own| own.spec.conflict_resolution == ConflictResolution::Overwrite)?;
+    let reports = binding.status.aggregated_status.iter();
+    let conflicts = reports.filter(|own| {
+        !own.applied && own.applied_message.contains("already exists in the cluster")
+    });
+    let clusters = words::and(
+        conflicts
+            .map(|own| &own.cluster_name)
+            .filter(|name| case.after.clusters.contains_key(*name)),
+    );
+    (!clusters.is_empty()).then(|| {
+        case.warning(
+            "overwrites-member-object",
+            format!("replaces the unmanaged object of that name in {clusters}"),
+        )
+        .hint("save that object first; from then on it is deleted with the template")
+    })
+}
+
 fn loses_every_cluster(case: &Case) -> Option<Finding> {
     if case.before.clusters.is_empty() || !case.after.clusters.is_empty() || case.binding.is_none()
     {
@@ -116,7 +149,7 @@ fn loses_every_cluster(case: &Case) -> Option<Finding> {
 }
 
 fn unschedulable(case: &Case) -> Option<Finding> {
-    if case.resource.change != Impact::Unschedulable {
+    if case.resource.change != Impact::Unschedulable || cut_off(case).is_some() {
         return None;
     }
     let failure = case.comparison.journal.failures.get(&case.resource.key);
@@ -208,7 +241,7 @@ fn stalled(case: &Case) -> Option<Finding> {
         Stall::NoLongerMatches(_) => {
             ("no-longer-matches", "restore its labels, or edit the policy to release it")
         }
-        Stall::NoPolicy => ("no-policy", "select it in a policy"),
+        Stall::NoPolicy | Stall::Unwatched => ("no-policy", "select it in a policy"),
         Stall::SchedulingSuspended => {
             ("scheduling-suspended", "whatever suspended the binding must release it")
         }

@@ -31,7 +31,11 @@ fn a_toleration_puts_eviction_off_for_its_seconds_or_for_ever() {
     assert!(timed.residents[0].detail.as_ref().unwrap().contains("300s"));
 
     let first_counts = tolerating("{key: maintenance}, {operator: Exists, tolerationSeconds: 1}");
-    assert_eq!(by_taint(&first_counts, "Failover=true").residents[0].fate, Fate::Tolerates);
+    let stays = by_taint(&first_counts, "Failover=true");
+    assert_eq!(
+        (stays.residents[0].fate, codes(&stays.plan)),
+        (Fate::Tolerates, vec!["tolerates-taint"])
+    );
 }
 
 #[test]

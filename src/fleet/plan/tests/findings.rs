@@ -60,7 +60,7 @@ fn a_later_policy_claims_nothing_whatever_its_priority() {
     let rival = with(policy("web", "priority: 9"), "metadata: {name: rival}");
     let report = plan(&web_on("a"), [rival]);
     assert_eq!(report.findings[0].message, "will claim nothing: what it matches is held by pp/web");
-    assert!(!report.has_changes());
+    assert_eq!(report.resources, []);
 }
 
 #[test]
@@ -176,4 +176,90 @@ fn a_move_into_a_failing_override_is_an_error() {
     let broken = override_policy("{plaintext: [{path: /spec/absent, operator: remove}]}");
     let fleet = settled([policy("web", &on("a")), deployment("web", 2), broken]);
     assert_eq!(codes(&plan(&fleet, [policy("web", &on("b"))])), ["override-fails"]);
+}
+
+#[test]
+fn dropping_a_block_of_defaults_from_a_policy_is_a_change() {
+    let divided = "placement: {replicaScheduling: {replicaSchedulingType: Divided}}";
+    let report = plan(
+        &settled([policy("web", divided), deployment("web", 3)]),
+        [policy("web", "placement: {}")],
+    );
+    assert_eq!(after(&report, "web"), "a=3 b=3 c=3");
+}
+
+#[test]
+fn a_setting_that_moves_nothing_is_still_a_change() {
+    let report =
+        plan(&web_on("a"), [policy("web", &format!("{}, conflictResolution: Overwrite", on("a")))]);
+    assert_eq!(resource(&report, "web").change, Impact::Updated);
+    assert!(
+        plan(&web_on("a"), [policy("web", &format!("{}, priority: 3", on("a")))]).has_changes()
+    );
+}
+
+#[test]
+fn removing_a_cluster_that_a_binding_cannot_leave_is_an_error() {
+    let mut fleet =
+        settled([policy("web", &format!("placement: {{{DYNAMIC}}}")), deployment("web", 6)]);
+    fleet
+        .absorb([cluster("b", 0), cluster("c", 0)].iter().filter_map(Object::from_value).collect());
+    let gone = Change::Delete(Change::Apply(cluster("a", 0)).key());
+    assert_eq!(codes(&super::super::plan(&fleet, &[gone], &Gates::default())), ["cluster-removed"]);
+}
+
+#[test]
+fn a_binding_without_a_policy_is_not_rebalanced() {
+    let rebalancer = json!({
+        "apiVersion": "apps.karmada.io/v1alpha1", "kind": "WorkloadRebalancer", "metadata": {"name": "again"},
+        "spec": {"workloads": [{"apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": "web"}]},
+    });
+    let changes =
+        [Change::Delete(Change::Apply(policy("web", "")).key()), Change::Apply(rebalancer)];
+    assert_eq!(
+        codes(&super::super::plan(&web_on("a"), &changes, &Gates::default())),
+        ["no-policy", "released"]
+    );
+}
+
+#[test]
+fn a_template_that_cannot_be_listed_keeps_its_claim_and_is_unknown() {
+    let mut fleet = settled([
+        policy("web", &on("a")),
+        deployment("web", 2),
+        with(policy("web", "priority: 9"), "metadata: {name: rival}"),
+    ]);
+    fleet.templates.clear();
+    fleet.store.remove(&Change::Apply(deployment("web", 2)).key());
+    fleet.store.forbid(&kinds::DEPLOYMENT);
+    let report = plan(&fleet, [deployment("web", 3)]);
+    assert_eq!(
+        (after(&report, "web"), resource(&report, "web").change),
+        ("a=3".into(), Impact::Unknown)
+    );
+}
+
+#[test]
+fn each_of_three_rivals_can_win_the_race() {
+    let rivals = ["a", "b", "c"]
+        .map(|name| with(policy("web", &on(name)), &format!("metadata: {{name: {name}}}")));
+    assert_eq!(
+        resource(&plan(&settled([deployment("web", 2)]), rivals), "web").alternatives.len(),
+        2
+    );
+}
+
+#[test]
+fn a_secret_written_as_text_equals_its_stored_form() {
+    let secret = |content| with(object("v1", "Secret", "web"), content);
+    let holder = policy("web", "resourceSelectors: [{apiVersion: v1, kind: Secret}]");
+    let fleet = settled([holder, secret("data: {word: aGk=}")]);
+    assert!(!plan(&fleet, [secret("stringData: {word: hi}")]).has_changes());
+    assert!(plan(&fleet, [secret("stringData: {word: ho}")]).has_changes());
+}
+
+#[test]
+fn the_server_refuses_a_change_of_scheduler() {
+    let report = plan(&web_on("a"), [policy("web", &format!("{}, schedulerName: mine", on("b")))]);
+    assert_eq!((codes(&report).last(), report.has_changes()), (Some(&"immutable-field"), false));
 }

@@ -27,7 +27,7 @@ fn cluster(name: &str, cpu: u32) -> Value {
         "apiVersion": "cluster.karmada.io/v1alpha1", "kind": "Cluster", "metadata": {"name": name},
         "status": {
             "apiEnablements": [
-                served("apps/v1", "Deployment"), served("v1", "ConfigMap"), served("x.io/v1", "Widget"),
+                served("apps/v1", "Deployment"), served("v1", "ConfigMap"), served("v1", "Secret"), served("x.io/v1", "Widget"),
             ],
             "resourceSummary": {"allocatable": {"cpu": cpu, "pods": 1000}},
         },
