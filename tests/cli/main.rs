@@ -18,6 +18,7 @@ mod files;
 mod generated;
 mod harness;
 mod help;
+mod json;
 mod lint;
 mod look;
 mod packaging;
