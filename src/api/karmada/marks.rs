@@ -16,6 +16,8 @@ pub const CLAIMED_ELSEWHERE: &str = "resourcetemplate.karmada.io/claimed-by";
 pub const RETAIN_REPLICAS: &str = "resourcetemplate.karmada.io/retain-replicas";
 /// Ours, not Karmada's: a snapshot puts it on an object whose values it left out.
 pub const REDACTED: &str = "kubectl-propagate/redacted";
+/// kubectl's copy of a whole object.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// Followed by a cluster's name, the namespace of its Works.
 pub const WORK_NAMESPACE_PREFIX: &str = "karmada-es-";
 

@@ -6,8 +6,7 @@ mod tests;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
-/// The annotation of an object that is no longer as the server had it.
-const MARK: &str = "kubectl-propagate/redacted";
+use crate::api::karmada::marks;
 
 const DATA_FIELDS: [&str; 3] = ["data", "stringData", "binaryData"];
 
@@ -114,7 +113,7 @@ impl Walk {
     /// A value that an override puts at `path`.
     fn written_to(self, path: &str, value: &mut Value) -> bool {
         let hides_variables = self.redaction == Redaction::Configuration;
-        match path.split('/').skip(1).collect::<Vec<_>>()[..] {
+        match path.split('/').filter(|step| !step.is_empty()).collect::<Vec<_>>()[..] {
             [] if self.overrides_data => blank_data(value),
             [field, ..] if self.overrides_data && DATA_FIELDS.contains(&field) => blank(value),
             [.., "env", _, "value"] if hides_variables => blank(value),
@@ -146,7 +145,7 @@ fn blank_variables(variables: &mut Value) -> bool {
 }
 
 /// Annotations that repeat an object's data in a form that the walk cannot look into: a record of
-/// what was applied that is compressed or in YAML, or one of the values as it stands.
+/// what was applied that is compressed or in YAML, or one of the values, whole or in part.
 fn blank_copies(object: &mut Value) -> bool {
     /// Anything shorter turns up in other text by chance.
     const TELLING: usize = 8;
@@ -155,12 +154,15 @@ fn blank_copies(object: &mut Value) -> bool {
     let decoded = |text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok();
     let spellings = stored.flat_map(|text| [Some(text.to_owned()), decoded(text)]).flatten();
     let telling: Vec<_> = spellings.filter(|text| text.len() >= TELLING).collect();
+    let repeats = |text: &str| {
+        text.len() >= TELLING && telling.iter().any(|own| text.contains(own) || own.contains(text))
+    };
 
+    let kind = object["kind"].clone();
     let annotations = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
     any(annotations.into_iter().flatten(), |(key, text)| {
-        let is_readable = as_json(text).is_some_and(|copy| copy.get("kind").is_some());
+        let is_readable = as_json(text).is_some_and(|copy| copy["kind"] == kind);
         let is_record = key.contains("applied") || key.contains("original");
-        let repeats = |text: &str| telling.iter().any(|value| text.contains(value));
         // Karmada's marks hold names only, and tell which policy has the object.
         let is_copy =
             !key.contains("karmada.io/") && (is_record || text.as_str().is_some_and(repeats));
@@ -170,7 +172,7 @@ fn blank_copies(object: &mut Value) -> bool {
 
 fn mark(object: &mut Value) {
     if let Some(metadata) = object.get_mut("metadata").filter(|metadata| metadata.is_object()) {
-        json_patch::merge(metadata, &serde_json::json!({"annotations": {MARK: "true"}}));
+        json_patch::merge(metadata, &serde_json::json!({"annotations": {marks::REDACTED: "true"}}));
     }
 }
 

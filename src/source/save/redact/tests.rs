@@ -4,8 +4,6 @@ use serde_json::json;
 
 use super::*;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
 fn redacted(redaction: Redaction, original: &Value) -> Value {
     let mut object = original.clone();
     let blanked = redaction.apply(&mut object);
@@ -14,7 +12,7 @@ fn redacted(redaction: Redaction, original: &Value) -> Value {
     let left = ["HIDDEN", "PRIVATE", "KEPT"].map(|word| count(&object, word));
     assert_eq!(left, [0, private, count(original, "KEPT")], "{object:#}");
     assert_eq!(blanked, object != *original);
-    assert_eq!(blanked, object["metadata"]["annotations"][MARK] == "true");
+    assert_eq!(blanked, object["metadata"]["annotations"][marks::REDACTED] == "true");
     object
 }
 
@@ -24,7 +22,7 @@ fn check(original: &Value) -> Value {
 }
 
 fn applied(mut object: Value) -> Value {
-    object["metadata"]["annotations"][LAST_APPLIED] = object.to_string().into();
+    object["metadata"]["annotations"][marks::LAST_APPLIED] = object.to_string().into();
     object
 }
 
@@ -46,6 +44,7 @@ fn data_overriders(word: &str) -> Value {
     json!({
         "plaintext": [
             {"path": "/data/KEPT", "value": word},
+            {"path": "data/KEPT", "value": word},
             {"path": "/stringData", "value": {"KEPT": word}},
             {"path": "/metadata/labels/a", "value": "KEPT"},
         ],
@@ -63,10 +62,13 @@ fn other_tools_copies_of_a_secret_go() {
     let annotations = json!({
         "example.com/applied": "gzip:HIDDEN",
         "example.com/token": "is HIDDEN-token",
-        "propagationpolicy.karmada.io/name": "KEPT",
+        "example.com/password": "HIDDEN-password",
+        "example.com/origin": json!({"kind": "Source", "is": "HIDDEN-token"}).to_string(),
+        "propagationpolicy.karmada.io/name": "KEPT-policy",
         "owner": "KEPT",
     });
-    let data = json!({"token": BASE64_STANDARD.encode("HIDDEN-token")});
+    let values = [("a", "HIDDEN-token"), ("b", "admin:HIDDEN-password"), ("c", "KEPT-policy")];
+    let data = Value::from_iter(values.map(|(key, text)| (key, BASE64_STANDARD.encode(text))));
     check(&json!({"kind": "Secret", "metadata": {"annotations": annotations}, "data": data}));
 }
 
@@ -78,7 +80,10 @@ fn a_work_loses_its_secret_and_the_overrides_applied_to_it() {
         "metadata": {"annotations": {"policy.karmada.io/applied-overrides": record.to_string()}},
         "spec": {"workload": {"manifests": [secret()]}},
     }));
-    assert_eq!(work["spec"]["workload"]["manifests"][0]["metadata"]["annotations"][MARK], "true");
+    assert_eq!(
+        work["spec"]["workload"]["manifests"][0]["metadata"]["annotations"][marks::REDACTED],
+        "true"
+    );
 }
 
 #[test]
