@@ -70,7 +70,8 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
                     context.ui.show(&screen)?;
                 }
                 for item in gone {
-                    context.ui.show_line(format!("{} {} is gone", item.kind, item.name))?;
+                    let name = item.namespace.iter().chain([&item.name]).join("/");
+                    context.ui.show_line(format!("{} {name} is gone", item.kind))?;
                 }
             }
         }

@@ -98,8 +98,7 @@ impl Context {
 
     /// Warns of what RBAC hid or could not be decoded, and fails if that was everything.
     fn report_gaps(&self, fleet: &Fleet, focus: &Focus) -> Result<()> {
-        let hidden = fleet.store.forbidden().filter(|kind| **kind != Fleet::INTERPRETER);
-        let hidden = hidden.collect_vec();
+        let hidden = fleet.forbidden().collect_vec();
         let is_blind = match focus {
             Focus::Policies(filter) => {
                 fleet.policies.is_empty()

@@ -49,6 +49,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         let (name, wide) = (&status.policy.name, args.output == Some(Format::Wide));
         let table = pods::table(&report, name.is_cluster_scoped(), wide, source.now());
         let if_empty = match &status.reason {
+            _ if !report.unverified.is_empty() => "No pods found in what could be read.".into(),
             Some(reason) => {
                 format!("No pods found. {name} is {}: {}.", reason.state(), reason.brief())
             }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::status::{by_ids, merged};
 use super::{Need, Source};
 use crate::api::{Event, GroupKind, ObjectKey, Store, kinds};
+use crate::fleet::Template;
 use crate::fleet::status::report::{EventItem, EventList, MemberPod, PodList, Subjects, Workload};
 use crate::fleet::status::{CopyStatus, Doubt, PolicyStatus, ResourceStatus};
 
@@ -62,12 +63,11 @@ pub fn events(source: &Source, status: &PolicyStatus) -> Result<EventList> {
     let ids = status.resources.iter().filter_map(|resource| resource.binding?.id());
     let of_works =
         |(label, ids): (_, Vec<_>)| by_ids(&Need::all(kinds::WORK).metadata_only(), label, &ids);
-    let mut store =
-        source.load(&ids.into_group_map().into_iter().flat_map(of_works).collect_vec())?;
-    store
-        .all(&kinds::WORK)
-        .iter()
-        .for_each(|work| subjects.add(work.key(), work.meta().ok().as_ref()));
+    let works = ids.into_group_map().into_iter().flat_map(of_works).collect_vec();
+    let mut store = source.load(&works)?;
+    for work in store.all(&kinds::WORK) {
+        subjects.add(work.key(), work.meta().ok().as_ref());
+    }
     store.merge(source.load(&event_needs(&subjects))?);
 
     let mut items = EventItem::pick(&store, None, |event| subjects.covers(event));
@@ -84,11 +84,8 @@ pub fn events(source: &Source, status: &PolicyStatus) -> Result<EventList> {
         match answer {
             Ok((found, hidden)) => {
                 items.extend(found);
-                unverified.extend(
-                    hidden
-                        .iter()
-                        .map(|doubt| format!("events from {cluster} may be missing: {doubt}")),
-                );
+                let gap = |doubt| format!("events from {cluster} may be missing: {doubt}");
+                unverified.extend(hidden.into_iter().map(gap));
             }
             Err(error) => unverified.push(format!("no events from {cluster}: {error:#}")),
         }
@@ -117,7 +114,7 @@ fn workloads(
     status: &PolicyStatus,
 ) -> Result<(BTreeMap<ObjectKey, Workload>, Vec<String>)> {
     // Of a custom kind only the metadata has been loaded so far.
-    let custom = status.resources.iter().filter(|own| Workload::may_be_custom(&own.key.kind));
+    let custom = status.resources.iter().filter(|own| !Template::is_built_in(&own.key.kind));
     let whole = source.load(&merged(custom.map(|own| Need::one(&own.key)).collect()))?;
     let found = status.resources.iter().filter_map(|own| Workload::of(own, whole.get(&own.key)));
     let unseen = status.resources.iter().filter(|resource| !resource.is_dependency);

@@ -183,6 +183,48 @@ fn pods_and_events_come_from_the_members_that_answer() {
 }
 
 #[test]
+fn pods_of_jobs_cron_jobs_and_custom_workloads_are_told_from_their_neighbours() {
+    let nightly = object("batch/v1", "CronJob", "shop", "nightly");
+    let herd = object("example.com/v1", "Herd", "shop", "goats")
+        .with("/spec/template/metadata/labels/app", "goats");
+    // The selector that the control plane generates matches nothing in a member.
+    let migrate = job("shop", "migrate").with("/spec/selector/matchLabels/controller-uid", "u1");
+    let templates = [&nightly, &herd, &migrate];
+    let batch = policy("shop", "batch", &templates, duplicated(&["a"]));
+    let fleet = Snapshot::of([cluster("a")]);
+    for template in templates {
+        Propagation::of(&batch, template).to([on("a", 1)]).play(&fleet);
+    }
+    let pod_of = |name: &str| {
+        let own = pod("shop", &format!("{name}-x"), name, "n1").label("job-name", name);
+        owned_by(own, &job("shop", name))
+    };
+    let jobs = ["migrate", "migrate-2", "nightly-29414880", "nightly-backup"].map(pod_of);
+    let herds = ["goats", "sheep"].map(|app| pod("shop", &format!("{app}-0"), app, "n1"));
+    let cli = fleet.cli();
+    cli.write("snapshot/members/a.json", Snapshot::of(jobs.into_iter().chain(herds)).to_json());
+
+    let report = cli.run("pods batch -n shop -o json").success().json();
+    let found = report.items("/items").iter();
+    assert_eq!(
+        found.map(|pod| [pod.text("/name"), pod.text("/workload/kind")]).collect_vec(),
+        [["goats-0", "Herd"], ["migrate-x", "Job"], ["nightly-29414880-x", "CronJob"]]
+    );
+}
+
+#[test]
+fn describe_leaves_out_routine_events() {
+    let fleet = Snapshot::of([cluster("a")]);
+    let web = deployment("shop", "web", 1);
+    let played = Propagation::of(&policy("shop", "web", &[&web], duplicated(&["a"])), &web)
+        .to([on("a", 1)])
+        .play(&fleet);
+    fleet.record(&played.works[0], "Normal", "SyncSucceed", "execution-controller", "an echo");
+    fleet.cli().run("events web -n shop").stdout_has("an echo");
+    fleet.cli().run("describe web -n shop").stdout_has("SyncSucceed").stdout_lacks("an echo");
+}
+
+#[test]
 fn a_kind_that_rbac_hides_leaves_the_rest_and_is_named() {
     let karmada = Karmada::shared();
     let ([a], namespace) = (karmada.clusters(["a"]), &karmada.namespace);

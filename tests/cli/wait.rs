@@ -32,6 +32,22 @@ impl Lines {
         }
         panic!("no line with {parts:?} among {skipped:#?}");
     }
+
+    /// Skips to the next JSON report whose first item is in `state`.
+    #[track_caller]
+    fn until_report(&self, state: &str) -> Value {
+        let mut text = String::new();
+        while let Ok(line) = self.0.recv_timeout(Duration::from_secs(60)) {
+            text += &line;
+            if line == "}" {
+                let report: Value = serde_json::from_str(&std::mem::take(&mut text)).unwrap();
+                if report["items"][0]["state"] == state {
+                    return report;
+                }
+            }
+        }
+        panic!("no report says {state}");
+    }
 }
 
 /// The Deployment and the policy `web`, rolled out to two clusters.
@@ -207,4 +223,18 @@ fn list_and_bindings_follow_changes() {
     both_say("Complete");
     rollout.karmada.remove(&rollout.policy);
     list.until(&["web", "is gone"]);
+}
+
+#[test]
+fn as_json_each_change_is_a_whole_report() {
+    let rollout = Rollout::settled();
+    let cli = rollout.karmada.cli();
+    let lines = ["list --scope pp -w -o json", "bindings web -w -o json"];
+    let mut running = lines.map(|line| cli.spawn(line));
+    let streams = running.each_mut().map(|own| Lines::of(own.child().stdout.take()));
+    let kinds_at = |state| streams.each_ref().map(|own| own.until_report(state)["kind"].take());
+
+    assert_eq!(kinds_at("Complete"), ["PolicyList", "BindingList"]);
+    rollout.release();
+    assert_eq!(kinds_at("Propagating"), ["PolicyList", "BindingList"]);
 }

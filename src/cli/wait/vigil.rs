@@ -75,7 +75,8 @@ impl Vigil {
         loop {
             let left = self.timeout.saturating_sub(log.started.elapsed());
             match self.ending(&standing, &log, left) {
-                _ if link.outage.is_some() => {}
+                // Nothing settles unobserved.
+                _ if link.outage.is_some() => log.clear_since = None,
                 Some(ending) if is_fresh => return Ok((ending, standing)),
                 // Each watch lags in its own way, so only a fresh read may end the wait.
                 Some(_) => {

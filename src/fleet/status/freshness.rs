@@ -2,19 +2,17 @@
 //! workloads; for other kinds, and wherever overrides apply, it takes the Work.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::copy::Site;
-use super::rollout::REPORT_GENERATIONS;
+use super::rollout::{REPORT_GENERATIONS, Reflected};
 use super::{Doubt, Judge, Lag};
-use crate::api::karmada::{Cluster, Work, marks};
+use crate::api::karmada::{Cluster, Strategy, Work, marks};
 use crate::api::{Meta, kinds};
 use crate::fleet::Template;
-use crate::fleet::render::render;
-
-/// On an object whose content a snapshot blanked.
-const REDACTED: &str = "kubectl-propagate/redacted";
+use crate::fleet::render::{prune, render};
 
 /// What a template's copies should be.
 pub(super) struct Wanted<'a> {
@@ -58,18 +56,57 @@ impl Wanted<'_> {
         }
         let in_work = |field| i32::try_from(work?.manifest()?["spec"][field].as_i64()?).ok();
         let assigned = site.binding.spec.replicas_in(site.cluster)?;
-        let (has, wanted) = if *site.kind == kinds::JOB && !self.is_overridden {
-            (in_work("parallelism").filter(|_| assigned > 0)?, assigned)
-        } else if REPORT_GENERATIONS.contains(site.kind) && *site.kind != kinds::DAEMON_SET {
-            let wanted = if self.is_overridden { in_work("replicas")? } else { assigned };
-            let status = site.status.as_ref()?;
-            // A rolling update adds replicas for a while, so the updated ones count as well.
-            let has_surged = wanted > 0 && status.updated_replicas == wanted;
-            (if has_surged { wanted } else { status.replicas }, wanted)
+        if *site.kind == kinds::JOB {
+            let has = in_work("parallelism").filter(|_| assigned > 0 && !self.is_overridden)?;
+            return (has != assigned).then_some(Lag::Replicas { has, wanted: assigned });
+        }
+        let &Reflected { replicas: has, updated_replicas: updated, .. } = site.counted()?;
+        let wanted = if self.is_overridden { in_work("replicas")? } else { assigned };
+        // A rolling update adds replicas for a while, so the updated ones count as well.
+        if has == wanted || (wanted > 0 && updated == wanted) {
+            None
+        } else if *site.kind == kinds::DEPLOYMENT && updated < has.min(wanted) {
+            Some(Lag::Updating { updated, wanted })
         } else {
-            return None;
+            Some(Lag::Replicas { has, wanted })
+        }
+    }
+
+    /// Labels and annotations raise no generation, though an Ingress is configured through them.
+    fn metadata_lag(&self, work: &Work) -> Result<Option<Lag>, Doubt> {
+        let Template { key, meta, .. } = self.template;
+        let metadata = json!({"labels": meta.labels, "annotations": meta.annotations});
+        let mut own = json!({"kind": key.kind.to_string(), "metadata": metadata});
+        prune(&mut own);
+        if work.manifest().is_some_and(|manifest| users_marks(manifest) == users_marks(&own)) {
+            return Ok(None);
+        }
+        self.hidden_overrides.clone().map_or(Ok(Some(Lag::WorkOutdated)), Err)
+    }
+}
+
+/// An object's labels and annotations, without the bookkeeping of tools.
+fn users_marks(object: &Value) -> [BTreeMap<&str, &Value>; 2] {
+    let is_users = |key: &str| {
+        !key.contains("karmada.io/") && ![marks::LAST_APPLIED, marks::REDACTED].contains(&key)
+    };
+    ["labels", "annotations"].map(|field| {
+        let all = object["metadata"][field].as_object().into_iter().flatten();
+        all.map(|(key, value)| (key.as_str(), value)).filter(|(key, _)| is_users(key)).collect()
+    })
+}
+
+impl Site<'_> {
+    /// The member's report, if it counts the replicas that the scheduler assigns.
+    fn counted(&self) -> Option<&Reflected> {
+        let (status, spec) = (self.status.as_ref()?, &self.binding.spec);
+        let counts = if Template::is_built_in(self.kind) {
+            REPORT_GENERATIONS.contains(self.kind) && *self.kind != kinds::DAEMON_SET
+        } else {
+            // A custom kind may have no such field, and only a division needs it.
+            status.replicas > 0 && spec.replicas > 0 && spec.strategy() != Strategy::Duplicated
         };
-        (has != wanted).then_some(Lag::Replicas { has, wanted })
+        counts.then_some(status)
     }
 }
 
@@ -103,12 +140,12 @@ impl<'a> Judge<'a> {
         if let Some(lag) = generation.and_then(|has| wanted.generation_lag(has)) {
             return Ok(Some(lag));
         }
-        if (generation.is_none() || self.compares_content(wanted.template))
-            && let Some(lag) = self.content_lag(wanted, site, &work)?
-        {
-            return Ok(Some(lag));
-        }
-        Ok(match wanted.replica_lag(site, Some(&work)) {
+        let difference = if generation.is_none() || self.compares_content(wanted.template) {
+            self.content_lag(wanted, site, &work)?
+        } else {
+            wanted.metadata_lag(&work)?
+        };
+        Ok(match difference.or_else(|| wanted.replica_lag(site, Some(&work))) {
             None if site.paused => Some(Lag::Paused),
             None if work.is_held() || work.is_refused() => Some(Lag::NotApplied),
             lag => lag,
@@ -117,10 +154,10 @@ impl<'a> Judge<'a> {
 
     fn content_lag(&self, wanted: &Wanted, site: &Site, work: &Work) -> Result<Option<Lag>, Doubt> {
         let Some(manifest) = work.manifest() else { return Ok(Some(Lag::WorkOutdated)) };
-        let is_blank = |meta: &Meta| meta.annotations.contains(REDACTED);
+        let is_blank = |meta: &Meta| meta.annotations.contains(marks::REDACTED);
         if is_blank(&wanted.template.meta)
             || is_blank(&work.metadata)
-            || manifest["metadata"]["annotations"][REDACTED].is_string()
+            || manifest["metadata"]["annotations"][marks::REDACTED].is_string()
         {
             return Err(Doubt::Redacted);
         }

@@ -149,6 +149,23 @@ impl Check<'_> {
             self.block(Blocker { hint: hint(&reason, Some(name), None), ..idle });
         }
         status.resources.iter().for_each(|resource| self.resource(resource));
+        self.note_gaps(status);
+    }
+
+    /// What a policy leaves undone although all that it holds may be healthy.
+    fn note_gaps(&mut self, status: &PolicyStatus) {
+        let (name, caveats) = (&status.policy.name, &mut self.standing.caveats);
+        let missing = status.missing_dependencies.iter();
+        caveats.extend(missing.map(|key| format!("{name} needs {key}, which does not exist")));
+        let copies = status.resources.iter().flat_map(|resource| &resource.copies);
+        let reached: BTreeSet<_> = copies.map(|copy| copy.cluster).collect();
+        let empty = match self.criteria.clusters.as_slice() {
+            [] => status.passed_over(),
+            judged => judged.iter().map(String::as_str).filter(|c| !reached.contains(c)).collect(),
+        };
+        if !empty.is_empty() {
+            caveats.insert(format!("{name} has nothing placed in {}", words::and(empty)));
+        }
     }
 
     /// Whether a pause holds back a cluster that is judged, which then blocks the goal.
@@ -252,12 +269,9 @@ impl Check<'_> {
         }
         let reached: BTreeSet<_> = resources.flat_map(|r| &r.copies).map(|c| c.cluster).collect();
         for cluster in self.criteria.clusters.iter().filter(|own| !reached.contains(own.as_str())) {
+            let empty = Blocker::general("nothing is scheduled there");
             let (cluster, outlook) = (Some(cluster.clone()), Outlook::Failing);
-            self.block(Blocker {
-                cluster,
-                outlook,
-                ..Blocker::general("nothing is scheduled there")
-            });
+            self.block(Blocker { cluster, outlook, ..empty });
         }
     }
 }

@@ -168,6 +168,11 @@ pub enum Lag {
     },
     WorkOutdated,
     NotObserved,
+    /// A rolling update is under way, so its replicas cannot be counted yet.
+    Updating {
+        updated: i32,
+        wanted: i32,
+    },
     Replicas {
         has: i32,
         wanted: i32,
@@ -203,6 +208,7 @@ impl Lag {
             Self::NotReported => "no status yet",
             Self::OldGeneration { .. } | Self::WorkOutdated => "old version",
             Self::NotObserved => "rollout not started",
+            Self::Updating { .. } => "rollout unfinished",
             Self::Replicas { .. } => "scaling",
             Self::HeldBack => "change held back",
             Self::Paused => "paused",
@@ -217,6 +223,7 @@ impl Lag {
             Self::OverrideFails(failure) => failure.clone(),
             Self::OldGeneration { has, wanted } => format!("generation {has}, not {wanted}"),
             Self::WorkOutdated => "the Work differs from the template after overrides".into(),
+            Self::Updating { updated, wanted } => format!("{updated} of {wanted} replicas updated"),
             Self::Replicas { has, wanted } => {
                 format!("{}, not {wanted}", words::count(*has, "replica"))
             }

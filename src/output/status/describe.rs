@@ -82,7 +82,7 @@ fn targets(targets: &[TargetCluster]) -> Table {
             target.name.plain(),
             if target.paused { ready.then(",Paused".muted()) } else { ready },
             if target.replicas > 0 { target.replicas.plain() } else { "-".muted() },
-            share(target.current),
+            share(target.current).then(if target.ready == Some(false) { "?" } else { "" }),
             share(target.healthy),
         ]);
     }

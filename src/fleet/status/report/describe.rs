@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{EventItem, PolicyItem, findings};
-use crate::api::karmada::ResourceSelector;
+use crate::api::karmada::{ResourceSelector, marks};
 use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::fleet::status::PolicyStatus;
@@ -88,9 +88,9 @@ impl PolicyDescription {
         placement: Vec<String>,
         events: Vec<EventItem>,
     ) -> Self {
-        const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
         let (policy, spec) = (status.policy, &status.policy.spec);
-        let annotations = policy.meta.annotations.iter().filter(|(key, _)| *key != LAST_APPLIED);
+        let annotations =
+            policy.meta.annotations.iter().filter(|(key, _)| *key != marks::LAST_APPLIED);
         let times = status.bound().filter_map(|own| own.binding?.status.last_scheduled_time);
         Self {
             policy: PolicyItem::of(status),

@@ -92,19 +92,24 @@ impl EventItem {
     pub(crate) fn is_warning(&self) -> bool {
         self.severity == Event::WARNING
     }
+
+    fn is_routine(&self) -> bool {
+        const ROUTINE: [&str; 5] = [
+            "AggregateStatusSucceed",
+            "GetDependenciesSucceed",
+            "GetReplicasSucceed",
+            "SyncScheduleResultToDependenciesSucceed",
+            "SyncWorkSucceed",
+        ];
+        // When all goes well, a Work only repeats what its template says.
+        let is_echo = self.cluster.is_some() && !self.is_warning();
+        is_echo || ROUTINE.contains(&self.reason.as_str())
+    }
 }
 
 impl EventList {
     /// The latest few that tell something, oldest first. Warnings are the last to be left out.
     pub(crate) fn recent(&self, limit: usize) -> Vec<EventItem> {
-        const ROUTINE: [&str; 6] = [
-            "AggregateStatusSucceed",
-            "GetReplicasSucceed",
-            "InterpretHealthSucceed",
-            "ReflectStatusSucceed",
-            "SyncWorkSucceed",
-            "WorkDispatching",
-        ];
         let successes: HashMap<_, _> = (self.items.iter())
             .filter_map(|own| {
                 Some(((own.reason.strip_suffix("Succeed")?, &own.object), own.last_seen_at))
@@ -117,7 +122,7 @@ impl EventList {
         };
         let newest_first = self.items.iter().enumerate().rev();
         let telling = newest_first
-            .filter(|(_, own)| !ROUTINE.contains(&own.reason.as_str()) && !is_overcome(own))
+            .filter(|(_, own)| !own.is_routine() && !is_overcome(own))
             .unique_by(|(_, own)| (&own.reason, &own.message, &own.cluster))
             .sorted_by_key(|(_, event)| !event.is_warning());
         telling.take(limit).sorted_by_key(|(at, _)| *at).map(|(_, event)| event.clone()).collect()

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::Workload;
 use crate::api::ObjectKey;
 use crate::api::karmada::PolicyRef;
 use crate::finding::{Finding, Severity};
@@ -53,13 +54,14 @@ fn reasons(resource: &ResourceStatus) -> Vec<Reason> {
 fn ailments(resource: &ResourceStatus, policy: &PolicyRef) -> Vec<Finding> {
     let ill =
         resource.copies.iter().filter_map(|c| Some(((c.diagnosis()?, c.is_stuck()), c.cluster)));
+    let clue = if Workload::makes_pods(&resource.key.kind) { "pods" } else { "events" };
     let groups = ill.sorted().chunk_by(|(diagnosis, _)| diagnosis.clone());
     let findings = groups.into_iter().map(|((diagnosis, is_stuck), places)| {
         let places = words::and(places.map(|(_, cluster)| cluster));
         let (code, aside) =
             if is_stuck { ("stuck", ", though Karmada says Healthy") } else { ("unhealthy", "") };
         Finding::warning(code, &resource.key, format!("in {places}, {diagnosis}{aside}"))
-            .hint(format!("see its pods with: {}", command("pods", policy.arguments())))
+            .hint(format!("see its {clue} with: {}", command(clue, policy.arguments())))
     });
     findings.collect()
 }

@@ -6,11 +6,10 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{BindingCounts, ObjectName};
+use super::{BindingCounts, ObjectName, Workload};
 use crate::api::karmada::PolicyRef;
-use crate::api::kinds;
+use crate::fleet::Fleet;
 use crate::fleet::status::{Focus, Judge, Lag, PolicyFilter, PolicyStatus, Reason, State};
-use crate::fleet::{Fleet, Template};
 use crate::words;
 
 /// What `list` reports.
@@ -48,12 +47,12 @@ pub struct PolicyItem {
     pub bindings: BindingCounts,
     /// `spec.priority`.
     pub priority: i32,
-    /// How replicas are shared out.
-    pub strategy: String,
+    /// How replicas are shared out, in words that may change.
+    pub(crate) strategy: String,
     /// Its labels.
     pub labels: BTreeMap<String, String>,
-    /// When it was created.
-    pub created_at: Option<Timestamp>,
+    /// When it was created. Not public, which would tie callers to one version of jiff.
+    pub(crate) created_at: Option<Timestamp>,
     /// The reason in a few words.
     #[serde(skip)]
     pub(crate) why: Option<String>,
@@ -120,8 +119,7 @@ fn resource_names(status: &PolicyStatus) -> Vec<String> {
         return status.policy.spec.resource_selectors.iter().map(ToString::to_string).collect();
     }
     let held = status.resources.iter().filter(|own| !own.is_dependency).map(|own| &own.key);
-    let held =
-        held.sorted_by_key(|key| !Template::needs_spec(&key.kind) || key.kind == kinds::INGRESS);
+    let held = held.sorted_by_key(|key| !Workload::makes_pods(&key.kind));
     held.map(|key| ObjectName::of(key).to_string()).collect()
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ObjectName;
 use crate::api::{Conditions, GroupKind, LabelSelector, Labels, Meta, Object, ObjectKey, kinds};
+use crate::fleet::Template;
 use crate::fleet::status::ResourceStatus;
 use crate::nodes::identity::{DEFAULT_CLUSTER_DOMAIN, HostnameSpec};
 
@@ -62,8 +63,9 @@ pub struct Workload {
 }
 
 impl Workload {
-    pub fn may_be_custom(kind: &GroupKind) -> bool {
-        kind.group.contains('.') && !kind.group.ends_with(".k8s.io")
+    /// Whether it is a built-in kind that makes pods, or is one.
+    pub fn makes_pods(kind: &GroupKind) -> bool {
+        Template::needs_spec(kind) && *kind != kinds::INGRESS
     }
 
     /// `None` for a kind that is not known to make pods. A custom kind takes its `whole` template.
@@ -95,24 +97,22 @@ impl Workload {
         let ObjectKey { namespace, kind, name } = &self.key;
         let controller = meta.controller();
         let is_direct = controller.is_some_and(|own| own.kind == kind.kind && own.name == *name);
-        let is_through = |between: &str| {
-            controller.is_some_and(|own| own.kind == between && self.generated(&own.name))
+        // What follows the workload's name in that of a ReplicaSet or a Job between them.
+        let suffix = |between: &str| {
+            let (stem, suffix) =
+                controller.filter(|own| own.kind == between)?.name.rsplit_once('-')?;
+            (stem == name).then_some(suffix)
         };
         let is_own = if *kind == kinds::POD {
             meta.name == *name
         } else if *kind == kinds::CRON_JOB {
-            is_direct || is_through("Job")
+            is_direct || suffix("Job").is_some_and(|minute| minute.parse::<u64>().is_ok())
         } else if *kind == kinds::DEPLOYMENT {
-            is_direct || is_through("ReplicaSet") || controller.is_none()
+            is_direct || suffix("ReplicaSet").is_some() || controller.is_none()
         } else {
-            is_direct || controller.is_none() || Self::may_be_custom(kind)
+            is_direct || controller.is_none() || !Template::is_built_in(kind)
         };
         is_own && meta.namespace == *namespace && self.selector.matches(&meta.labels)
-    }
-
-    /// Whether a name is the workload's with one suffix, as its ReplicaSets and Jobs have.
-    fn generated(&self, name: &str) -> bool {
-        name.rsplit_once('-').is_some_and(|(stem, _)| stem == self.key.name)
     }
 }
 

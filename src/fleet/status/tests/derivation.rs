@@ -2,6 +2,9 @@
 
 use super::*;
 
+const OUTDATED: &str =
+    "Propagating: old version in a: the Work differs from the template after overrides";
+
 fn unscheduled(reason: &str) -> Value {
     json!({"status": {"conditions": [condition("Scheduled", "False", reason)]}})
 }
@@ -125,9 +128,38 @@ fn a_report_that_is_about_an_earlier_rollout() {
 }
 
 #[test]
+fn a_surge_is_not_called_scaling() {
+    (Scene::deployment().report(json!({"status": {"replicas": 3, "updatedReplicas": 1}})))
+        .is("Propagating: rollout unfinished in a: 1 of 2 replicas updated");
+}
+
+#[test]
+fn a_divided_custom_workload_must_have_its_share() {
+    let herd =
+        with(object("example.com/v1", "Herd", "web"), json!({"metadata": {"generation": 1}}));
+    let reporting = |status| Scene::of(herd.clone(), 2, status);
+    let counted = |replicas| json!({"resourceTemplateGeneration": 1, "replicas": replicas});
+    reporting(counted(5)).is("Propagating: scaling in a: 5 replicas, not 2");
+    reporting(counted(2)).is("Complete");
+    reporting(json!({"phase": "Grazing"})).is("Complete");
+}
+
+#[test]
+fn labels_and_annotations_must_reach_the_work_though_they_raise_no_generation() {
+    for field in ["labels", "annotations"] {
+        let change = || json!({"metadata": {field: {"example.com/tier": "gold"}}});
+        let edited = Scene::job("Complete").template(change());
+        edited.is(OUTDATED);
+        edited.work(MANIFEST, change()).is("Complete");
+        let dropped = Scene::job("Complete").work(MANIFEST, change());
+        dropped.is(OUTDATED);
+        (dropped.hiding(kinds::OVERRIDE_POLICY))
+            .is("Complete [not allowed to read OverridePolicy objects]");
+    }
+}
+
+#[test]
 fn other_kinds_are_proved_by_their_works() {
-    const OUTDATED: &str =
-        "Propagating: old version in a: the Work differs from the template after overrides";
     Scene::config_map().template(json!({"data": {"mode": "slow"}})).is(OUTDATED);
     (Scene::job("Complete").template(json!({"metadata": {"generation": 2}})))
         .is("Propagating: old version in a: generation 1, not 2");
@@ -218,7 +250,7 @@ fn what_cannot_be_checked_is_named() {
         .hiding(kinds::OVERRIDE_POLICY)
         .is("Complete [not allowed to read OverridePolicy objects]");
     Scene { work: Value::Null, ..scene() }.is("Complete [its Work is missing]");
-    let blanked = json!({"metadata": {"annotations": {"kubectl-propagate/redacted": "true"}}});
+    let blanked = json!({"metadata": {"annotations": {marks::REDACTED: "true"}}});
     scene().template(blanked).is("Complete [the snapshot blanked its content]");
     Scene::deployment().hiding(kinds::WORK).is("Complete");
 

@@ -59,6 +59,21 @@ fn a_canary_must_be_unpaused_and_must_have_something() {
 }
 
 #[test]
+fn a_cluster_that_got_nothing_is_worth_a_warning() {
+    let caveats = |scene: &Scene, criteria: Criteria| {
+        let policies = [PolicyRef::new(Some("shop"), "web")];
+        Vec::from_iter(criteria.check(&scene.fleet(), &policies, &[]).caveats)
+    };
+    let named = json!({"replicaScheduling": null, "clusterAffinity": {"clusterNames": ["a", "b"]}});
+    let half = Scene::config_map().taken_up(json!({"placement": named}));
+    assert_eq!(half.blockers(&Criteria::default()), []);
+    assert_eq!(caveats(&half, Criteria::default()), ["pp/web has nothing placed in b"]);
+    let only_in = |name: &str| Criteria { clusters: vec![name.into()], ..Criteria::default() };
+    assert_eq!(caveats(&half, only_in("a")), [""; 0]);
+    assert_eq!(caveats(&half, only_in("c")), ["pp/web has nothing placed in c"]);
+}
+
+#[test]
 fn what_cannot_be_seen_is_not_deleted() {
     let deleted = Criteria { goal: Goal::Deleted, ..Criteria::default() };
     assert_eq!(Scene::deployment().blockers(&deleted), only(Outlook::UnderWay, "still exists"));
