@@ -38,7 +38,7 @@ impl Simulation<'_> {
             self.fleet.templates.remove(&key);
             self.fleet.bindings.remove(&key);
             self.journal.deleted.insert(key.clone());
-            self.journal.touched.insert(key);
+            self.journal.rewritten.insert(key);
         }
     }
 }

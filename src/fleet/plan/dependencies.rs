@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
-
 use super::simulation::Simulation;
 use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, Parent};
@@ -15,7 +13,7 @@ impl Simulation<'_> {
         if !self.gates.dependencies() {
             return;
         }
-        let written = self.journal.touched.iter().chain(&self.journal.created);
+        let written = self.journal.rewritten.iter().chain(&self.journal.created);
         let namespaces: BTreeSet<_> = written.filter_map(|key| key.namespace.clone()).collect();
         for namespace in namespaces {
             for (key, parents) in self.changed_parents(&namespace) {
@@ -32,9 +30,9 @@ impl Simulation<'_> {
 
     /// The dependencies whose parents differ from what their bindings say, with those parents.
     fn changed_parents(&self, namespace: &str) -> Vec<(ObjectKey, Vec<Parent>)> {
-        let touched =
-            self.journal.touched.iter().filter(|key| key.namespace.as_deref() == Some(namespace));
-        let outdated: BTreeSet<_> = touched.map(Binding::name_for).collect();
+        let rewritten =
+            self.journal.rewritten.iter().filter(|key| key.namespace.as_deref() == Some(namespace));
+        let outdated: BTreeSet<_> = rewritten.map(Binding::name_for).collect();
         let mut parents: BTreeMap<ObjectKey, Vec<Parent>> = BTreeMap::new();
         for (key, binding) in self.fleet.bindings_in(Some(namespace)) {
             if !binding.spec.required_by.is_empty() {
@@ -59,17 +57,17 @@ impl Simulation<'_> {
         parents.into_iter().filter(differs).collect()
     }
 
-    /// All of a touched binding's dependencies; of any other's, those that the plan creates.
+    /// Karmada reads a template's dependencies only when its binding is rewritten. Until then it
+    /// just picks up those on the binding's list that come into being.
     fn dependencies_to_attach(&self, key: &ObjectKey, binding: &Binding) -> Vec<ObjectKey> {
-        let template = self.fleet.templates.get(key).filter(|_| Template::is_built_in(&key.kind));
-        let mut wanted =
-            template.map_or_else(|| binding.dependencies(), |own| own.dependencies.clone());
-        if template.is_some() && key.kind == crate::api::kinds::SERVICE_IMPORT {
-            wanted = wanted.into_iter().chain(binding.dependencies()).unique().collect();
+        let mut listed = binding.dependencies();
+        if !self.journal.rewritten.contains(key) {
+            listed.retain(|dependency| self.journal.created.contains(dependency));
+            return listed;
         }
-        if !self.journal.touched.contains(key) {
-            wanted.retain(|dependency| self.journal.created.contains(dependency));
+        match self.fleet.templates.get(key).filter(|_| Template::is_built_in(&key.kind)) {
+            Some(template) => template.dependencies.clone(),
+            None => listed,
         }
-        wanted
     }
 }

@@ -119,8 +119,8 @@ impl Simulation<'_> {
     }
 
     fn release(&mut self, key: &ObjectKey) {
-        if let Some(binding) = self.binding_mut(key) {
-            Claim::erase(&mut binding.metadata);
+        if let Some(binding) = self.fleet.bindings.get_mut(key) {
+            Claim::erase(&mut Arc::make_mut(binding).metadata);
         }
         match self.fleet.templates.get_mut(key) {
             Some(template) => Claim::erase(&mut Arc::make_mut(template).meta),
@@ -251,7 +251,7 @@ impl Simulation<'_> {
 
     /// The template's binding, created if there is none.
     pub(super) fn binding_for(&mut self, template: &Template) -> &mut Binding {
-        self.journal.touched.insert(template.key.clone());
+        self.journal.rewritten.insert(template.key.clone());
         let binding = self.fleet.bindings.entry(template.key.clone()).or_insert_with(|| {
             let mut binding = Binding::default();
             binding.metadata.name = Binding::name_for(&template.key);

@@ -18,8 +18,10 @@ pub struct Journal {
     pub deleted: BTreeSet<ObjectKey>,
     /// Those whose binding was brought up to date with its policy and template.
     pub synced: BTreeSet<ObjectKey>,
-    /// Those whose binding changed in any way.
+    /// Those whose claim or binding may have changed in any way.
     pub touched: BTreeSet<ObjectKey>,
+    /// Those whose binding was written or deleted, beyond its marks.
+    pub rewritten: BTreeSet<ObjectKey>,
     pub stalled: BTreeMap<ObjectKey, Stall>,
     pub unknown: BTreeMap<ObjectKey, Unknown>,
     /// The seconds for which a toleration puts the eviction off.
@@ -41,7 +43,9 @@ pub struct Journal {
 impl Journal {
     /// Every template that anything happened to; some more than once.
     pub fn resources(&self) -> impl Iterator<Item = &ObjectKey> {
-        let sets = [&self.touched, &self.created, &self.edited, &self.synced].into_iter().flatten();
+        let sets = [&self.touched, &self.rewritten, &self.created, &self.edited, &self.synced]
+            .into_iter()
+            .flatten();
         sets.chain(self.stalled.keys()).chain(self.unknown.keys())
     }
 }

@@ -136,7 +136,7 @@ impl<'a> Simulation<'a> {
 
     pub(super) fn binding_mut(&mut self, key: &ObjectKey) -> Option<&mut Binding> {
         let binding = self.fleet.bindings.get_mut(key)?;
-        self.journal.touched.insert(key.clone());
+        self.journal.rewritten.insert(key.clone());
         Some(Arc::make_mut(binding))
     }
 }

@@ -75,3 +75,22 @@ fn a_deleted_cluster_gives_up_its_replicas() {
     let gone = Change::Delete(crate::api::ObjectKey::new(kinds::CLUSTER, None, "a"));
     assert_eq!(after(&super::super::plan(&fleet, &[gone], &Gates::default()), "web"), "b=3 c=3");
 }
+
+#[test]
+fn releasing_a_binding_does_not_read_its_dependencies_again() {
+    let by_label = "propagateDeps: true, resourceSelectors: [
+        {apiVersion: apps/v1, kind: Deployment, labelSelector: {matchLabels: {tier: front}}}]";
+    let labelled =
+        |tier| with(deployment("web", 1), &format!("metadata: {{labels: {{tier: {tier}}}}}"));
+    let edited_out =
+        with(labelled("back"), "spec: {template: {spec: {volumes: [configMap: {name: new}]}}}");
+    let fleet = settled([
+        object("v1", "ConfigMap", "new"),
+        policy("web", by_label),
+        labelled("front"),
+        edited_out,
+    ]);
+    let gone = Change::Delete(Change::Apply(policy("web", "")).key());
+    let report = super::super::plan(&fleet, &[gone], &Gates::default());
+    assert_eq!(report.resources.iter().map(|own| &own.name).collect_vec(), ["web"]);
+}
