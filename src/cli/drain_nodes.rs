@@ -28,7 +28,7 @@ pub struct NodeArgs {
 
     /// What happens to the nodes [default: drain]
     #[arg(long, value_name = "MODE")]
-    mode: Option<NodeMode>,
+    mode: Option<Mode>,
 
     /// Drain one node after another, each returning before the next; all nodes if none is named
     #[arg(long, conflicts_with = "each")]
@@ -44,6 +44,16 @@ pub struct NodeArgs {
 
     #[command(flatten)]
     kubectl: KubectlFlags,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Mode {
+    /// Cordon them and evict their pods
+    Drain,
+    /// Only keep new pods off them
+    Cordon,
+    /// They stop answering
+    Failure,
 }
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
@@ -110,7 +120,7 @@ impl NodeArgs {
         } else if !names.is_empty() && self.selector.is_some() {
             Err(Problem::new("nodes were chosen both by name and with -l")
                 .hint("use one or the other"))
-        } else if self.rolling && self.mode.is_some_and(|mode| mode != NodeMode::Drain) {
+        } else if self.rolling && self.mode.is_some_and(|mode| mode != Mode::Drain) {
             Err(Problem::new("--rolling works only with --mode drain")
                 .hint("--each tries every node in any mode"))
         } else if self.member.as_ref().is_some_and(|member| member.contains(',')) {
@@ -136,7 +146,12 @@ impl NodeArgs {
         Ok(chosen)
     }
 
-    fn options(&self, nodes: Vec<String>, source: &Source, context: &Context) -> DrainOptions {
+    fn options(
+        &self,
+        nodes: Vec<String>,
+        source: &Source,
+        connection_words: Vec<String>,
+    ) -> DrainOptions {
         let flags = &self.kubectl;
         let skip = flags.skip_wait_for_delete_timeout.filter(|seconds| *seconds > 0);
         let drain_words = [
@@ -146,7 +161,11 @@ impl NodeArgs {
         ];
         DrainOptions {
             nodes,
-            mode: self.mode.unwrap_or_default(),
+            mode: match self.mode {
+                None | Some(Mode::Drain) => NodeMode::Drain,
+                Some(Mode::Cordon) => NodeMode::Cordon,
+                Some(Mode::Failure) => NodeMode::Failure,
+            },
             sequence: match (self.rolling, self.each) {
                 (true, _) => Sequence::Rolling,
                 (_, true) => Sequence::Each,
@@ -160,13 +179,24 @@ impl NodeArgs {
             pod_selector: flags.pod_selector.clone().unwrap_or_default(),
             skip_deleted_before: skip.map(|seconds| source.now().as_second() - i64::from(seconds)),
             drain_words: drain_words.into_iter().flatten().collect(),
-            // The connection flags lead to Karmada, where a member's nodes are not.
-            connection_words: match &self.member {
-                Some(member) => vec!["--context".into(), member.clone()],
-                None => context.global.connection.follow_up_flags(),
-            },
+            connection_words,
         }
     }
+}
+
+/// The flags that take kubectl to the nodes. A live member is reached as the prediction reached
+/// it, so that the commands cannot hit another cluster. A snapshot records no address.
+fn connection_words(member: Option<&str>, context: &Context) -> Result<Vec<String>> {
+    let mut words = context.global.connection.follow_up_flags();
+    let Some(member) = member else { return Ok(words) };
+    let Some(karmada) = context.source()?.live() else {
+        return Ok(vec!["--context".into(), member.into()]);
+    };
+    if let Some(at) = words.iter().position(|word| word == "--server") {
+        words.drain(at..words.len().min(at + 2));
+    }
+    words.extend(["--server".into(), karmada.member_url(member)]);
+    Ok(words)
 }
 
 pub fn run(
@@ -179,12 +209,13 @@ pub fn run(
     let member = args.member.as_deref().map(|name| open_member(name, context)).transpose()?;
     let source = member.as_ref().map_or_else(|| context.source(), Ok)?;
     let store = context.loading(|| cluster_state::load(source))?;
-    let options = args.options(args.choose_nodes(names, &store)?, source, context);
+    let connection = connection_words(args.member.as_deref(), context)?;
+    let options = args.options(args.choose_nodes(names, &store)?, source, connection);
     let predicted = context.ui.with_progress("Simulating", || nodes::drain(&store, &options));
-    let origin = context.source()?.name();
-    let place = args.member.as_ref().map(|name| format!(" in member {name}")).unwrap_or_default();
+    let member_of = args.member.as_ref().map(|name| format!("member {name} of "));
+    let origin = format!("{}{}", member_of.unwrap_or_default(), context.source()?.name());
     let mut report =
-        predicted.map_err(|own| Problem { message: format!("{own}{place} ({origin})"), ..own })?;
+        predicted.map_err(|own| Problem { message: format!("{own} ({origin})"), ..own })?;
     if let Some(name) = &args.member {
         place_in_fleet(&mut report, name, &store, context)?;
     }
@@ -218,7 +249,7 @@ fn place_in_fleet(
     let fleet =
         context.loading(|| cluster_state::load_bindings(context.source()?, report.owners()))?;
     report.place_in_fleet(name, member, &fleet);
-    if !report.runbook.is_empty() {
+    if !report.runbook.is_empty() && context.source()?.live().is_none() {
         report
             .assumptions
             .push(format!("Your kubeconfig has a context called {name} for this member."));

@@ -34,6 +34,26 @@ fn in_a_member_each_workload_shows_its_policy_and_who_else_serves_it() {
 }
 
 #[test]
+fn a_live_member_is_read_through_the_proxy_and_the_runbook_goes_the_same_way() {
+    let karmada = Karmada::shared();
+    let ([up, down], proxy) = (karmada.clusters(["up", "down"]), karmada.proxy());
+    let nodes = ["n1", "n2"].map(|name| node(name, "4", "8Gi"));
+    proxy.member(&up, nodes.into_iter().chain([pod("shop", "shell", "shell", "n1")]));
+    let cli = proxy.cli();
+    cli.run(&format!("drain-plan node/n1 -C {down}")).code(2).stderr_has(&down);
+    cli.run(&format!("explain pod/shell -n shop -C {up}")).success().stdout_has("also run on n2");
+    let report = cli.run(&format!("drain-plan node/n1 -C {up} -o json")).success().json();
+    assert_eq!(report["requiredFlags"], json!(["--force"]));
+    let writes = || proxy.requests().into_iter().filter(|request| request.method != "GET");
+    assert_eq!(writes().count(), 0);
+
+    cli.kubectl(report.text("/runbook/0/command").strip_prefix("kubectl ").unwrap()).success();
+    let paths: Vec<_> = writes().map(|request| request.path().to_owned()).collect();
+    let member = format!("/apis/cluster.karmada.io/v1alpha1/clusters/{up}/proxy");
+    assert_eq!(paths, [format!("{member}/api/v1/nodes/n1")]);
+}
+
+#[test]
 fn a_cordon_moves_nothing_and_a_failure_has_a_timeline() {
     in_seoul("drain-plan node/seoul-1 --mode cordon")
         .success()
@@ -81,6 +101,7 @@ fn the_exit_status_follows_fail_on() {
 #[test]
 fn a_mistake_is_answered_with_the_way_out() {
     in_seoul("drain-plan node/soeul-1").code(2).stderr_has("did you mean \"seoul-1\"?");
+    in_seoul("drain-plan node/worker").code(2).stderr_has("its nodes are seoul-1, seoul-2");
     in_seoul("drain-plan -l gpu").code(2).stderr_has("no node has the labels gpu");
     in_seoul("drain-plan node/seoul-1 -l gpu").code(2).stderr_has("one or the other");
     in_seoul("drain-plan --rolling --mode failure").code(2).stderr_has("only with --mode drain");

@@ -3,7 +3,7 @@
 use super::Denial;
 use crate::nodes::cluster::Cluster;
 use crate::nodes::demand::Demand;
-use crate::nodes::objects::{LimitItem, PodSpec};
+use crate::nodes::objects::{Container, LimitItem, PodSpec};
 use crate::nodes::resources::{Resources, canonical};
 
 pub fn apply_defaults(cluster: &Cluster, namespace: &str, spec: &mut PodSpec) {
@@ -14,6 +14,25 @@ pub fn apply_defaults(cluster: &Cluster, namespace: &str, spec: &mut PodSpec) {
             container.resources.requests.fill_from(&item.default_request);
         }
     }
+}
+
+/// A template is valid by itself, so a request above its limit is the work of a default.
+pub fn check_defaults(spec: &PodSpec) -> Result<(), Denial> {
+    let lists = [("containers", &spec.containers), ("initContainers", &spec.init_containers)];
+    for (list, containers) in lists {
+        for (at, Container { resources, .. }) in containers.iter().enumerate() {
+            let exceeded = |&(name, limit): &(&str, i64)| resources.requests.amount(name) > limit;
+            if let Some((name, limit)) = resources.limits.iter().find(exceeded) {
+                let [request, limit] =
+                    [resources.requests.amount(name), limit].map(|own| canonical(name, own));
+                return Err(Denial::Invalid(format!(
+                    "spec.{list}[{at}].resources.requests: Invalid value: \"{request}\": must be \
+                     less than or equal to {name} limit of {limit}"
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn check(cluster: &Cluster, namespace: &str, spec: &PodSpec) -> Result<(), Denial> {

@@ -18,16 +18,26 @@ use crate::api::{
 /// Why the server refuses to create a pod.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Denial {
-    LimitRange { name: String, reason: String },
+    LimitRange {
+        name: String,
+        reason: String,
+    },
+    /// The default limit of a LimitRange is below a request, so the pod fails validation.
+    Invalid(String),
     NoPriorityClass(String),
-    Quota { name: String, reason: String },
+    Quota {
+        name: String,
+        reason: String,
+    },
 }
 
-/// The server's own words, which follow `pods "NAME" is forbidden: `.
+/// The server's own words, which follow the pod's name.
 impl fmt::Display for Denial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::LimitRange { reason, .. } | Self::Quota { reason, .. } => f.write_str(reason),
+            Self::LimitRange { reason, .. }
+            | Self::Invalid(reason)
+            | Self::Quota { reason, .. } => f.write_str(reason),
             Self::NoPriorityClass(name) => write!(f, "no PriorityClass with name {name} was found"),
         }
     }
@@ -49,6 +59,7 @@ pub fn admit(
     add_default_tolerations(&mut spec);
     apply_runtime_class(cluster, &mut spec, old);
     merge_label_keys(&mut spec, labels);
+    limit_range::check_defaults(&spec)?;
     limit_range::check(cluster, namespace, &spec)?;
     let shape = Shape::new(spec);
     quota::check(state, namespace, &shape)?;

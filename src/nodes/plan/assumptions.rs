@@ -57,6 +57,10 @@ pub fn list(cluster: &Cluster, report: &NodeDrainReport, options: &DrainOptions)
             "Volumes follow their pods; a ReadWriteOnce one can take 6 more minutes to detach.",
         ),
         (
+            report.has(PodOutcome::Unknown),
+            "A pod that is Unknown comes back if there is room for it.",
+        ),
+        (
             options.sequence == Sequence::Rolling,
             "Each node returns unchanged before the next is cordoned.",
         ),

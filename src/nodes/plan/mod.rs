@@ -21,9 +21,10 @@ pub(super) use wording::doubt as describe_doubt;
 
 use super::cluster::Cluster;
 use super::objects::{NodeId, PodId};
-use super::simulation::{Eviction, Fate, Simulation, Wait};
+use super::simulation::{Eviction, Fate, Simulation, Turn, Wait};
 use crate::api::{Store, kinds};
 use crate::error::Problem;
+use crate::words;
 
 pub const NODE_FAILURE_NOTICED_AFTER: i64 = super::simulation::NOTICED_AFTER;
 
@@ -53,10 +54,17 @@ fn find(cluster: &Cluster, name: &str) -> Result<NodeId, Problem> {
         let mut unreadable = cluster.gaps.unreadable.iter();
         match unreadable.find(|own| own.key.kind == kinds::NODE && own.key.name == name) {
             Some(error) => Problem::new(error),
-            None => Problem::new(format!("Node \"{name}\" not found"))
-                .suggest(name, cluster.nodes.iter().map(|node| &node.name)),
+            None => not_found(name, cluster.nodes.iter().map(|node| node.name.as_str())),
         }
     })
+}
+
+fn not_found<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Problem {
+    let problem = Problem::new(format!("Node \"{name}\" not found")).suggest(name, known.clone());
+    if problem.hints.is_empty() {
+        return problem.hint(format!("its nodes are {}", words::and(known)));
+    }
+    problem
 }
 
 fn names(cluster: &Cluster, nodes: &[NodeId]) -> Vec<String> {
@@ -110,24 +118,28 @@ fn bring_back(simulation: &mut Simulation, nodes: &[NodeId], report: &mut NodeDr
 
 impl Run<'_, '_> {
     /// The pods whose fate hangs on who asks for room first. A real drain evicts in no order, so
-    /// where room is tight this plays it backwards too, and compares.
+    /// where room is tight this plays it in others too, and compares.
     fn rivals(&self) -> Vec<PodId> {
         let ledger = &self.after.ledger;
-        let is_tight = |&pod: &PodId| match ledger.fate(pod) {
-            Some(Fate::Rescheduled { choice, .. }) => choice.tight,
-            fate => matches!(fate, Some(Fate::Pending(Wait::Unfit(_)))),
+        let lands = |fate: Option<&Fate>| matches!(fate, Some(Fate::Rescheduled { .. }));
+        let waits = |fate: Option<&Fate>| matches!(fate, Some(Fate::Pending(Wait::Unfit(_))));
+        let is_tight = |fate: Option<&Fate>| matches!(fate, Some(Fate::Rescheduled { choice, .. }) if choice.tight);
+        let fates = || ledger.listed.iter().map(|&pod| ledger.fate(pod));
+        let orders: &[Turn] = match self.options.mode {
+            NodeMode::Drain if fates().any(waits) => &[Turn::Reversed],
+            NodeMode::Drain if fates().any(is_tight) => &[Turn::Reversed, Turn::SmallestFirst],
+            _ => &[],
         };
-        if self.options.mode != NodeMode::Drain || !ledger.listed.iter().any(is_tight) {
-            return Vec::new();
-        }
-        let mut backwards = self.before.clone();
-        backwards.drain(self.nodes, Eviction { reversed: true, ..self.options.eviction() });
-        let differs = |&pod: &PodId| {
-            let fates = [ledger.fate(pod), backwards.ledger.fate(pod)];
-            fates.iter().any(|fate| matches!(fate, Some(Fate::Rescheduled { .. })))
-                && fates.iter().any(|fate| matches!(fate, Some(Fate::Pending(Wait::Unfit(_)))))
+        let rivals_in = |&order: &Turn| {
+            let mut other = self.before.clone();
+            other.drain(self.nodes, Eviction { order, ..self.options.eviction() });
+            let differs = |&pod: &PodId| {
+                let both = [ledger.fate(pod), other.ledger.fate(pod)];
+                both.into_iter().any(lands) && both.into_iter().any(waits)
+            };
+            ledger.listed.iter().copied().filter(differs).collect_vec()
         };
-        ledger.listed.iter().copied().filter(differs).collect()
+        orders.iter().map(rivals_in).find(|rivals| !rivals.is_empty()).unwrap_or_default()
     }
 }
 

@@ -3,19 +3,19 @@
 use crate::api::LabelSelector;
 use crate::nodes::drain_rules::Flag;
 use crate::nodes::identity::DEFAULT_CLUSTER_DOMAIN;
-use crate::nodes::simulation::Eviction;
+use crate::nodes::simulation::{Eviction, Turn};
 
 /// What happens to the nodes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum NodeMode {
-    /// Cordon them and evict their pods
+    /// Cordon them and evict their pods.
     #[default]
     Drain,
-    /// Only keep new pods off them
+    /// Only keep new pods off them.
     Cordon,
-    /// They stop answering
+    /// They stop answering.
     Failure,
 }
 
@@ -35,7 +35,6 @@ pub enum Sequence {
 
 /// The nodes, and the flags of `kubectl drain`.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct DrainOptions {
     /// In the order that they are drained.
     pub nodes: Vec<String>,
@@ -53,13 +52,13 @@ pub struct DrainOptions {
     pub disable_eviction: bool,
     /// The kubelet's cluster domain, if it is not `cluster.local`.
     pub cluster_domain: Option<String>,
-    pub(crate) pod_selector: LabelSelector,
+    pub pod_selector: LabelSelector,
     /// Pods deleted before this many seconds since the epoch are left alone.
-    pub(crate) skip_deleted_before: Option<i64>,
+    pub skip_deleted_before: Option<i64>,
     /// Further words for the printed `kubectl drain`, which change no prediction.
-    pub(crate) drain_words: Vec<String>,
+    pub drain_words: Vec<String>,
     /// The words that take the printed commands to the cluster.
-    pub(crate) connection_words: Vec<String>,
+    pub connection_words: Vec<String>,
 }
 
 impl DrainOptions {
@@ -81,7 +80,7 @@ impl DrainOptions {
             pod_selector: &self.pod_selector,
             skip_deleted_before: self.skip_deleted_before,
             disabled: self.disable_eviction,
-            reversed: false,
+            order: Turn::Listed,
         }
     }
 }

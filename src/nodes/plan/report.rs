@@ -64,7 +64,7 @@ pub enum NodeVerdict {
     Safe,
     /// Nothing goes wrong, once the missing flags are given.
     SafeWithFlags,
-    /// The plan's order works, but a real drain may not keep to it.
+    /// It works in the plan's order, but preempts, or may go worse in a real drain.
     AtRisk,
     /// Something that matters cannot be predicted.
     Unknown,
@@ -128,7 +128,7 @@ pub struct PodPlan {
     /// The weighted score by node and plugin, with `total`, for the ten best nodes. Empty if there
     /// was no choice, and with `--rolling` or `--each`.
     pub scores: BTreeMap<String, BTreeMap<String, i64>>,
-    /// Why each node turns down a Pending replacement.
+    /// Why each node turns down a replacement that none fits.
     pub causes: Vec<Cause>,
     /// The emptyDir volumes that are deleted with it.
     pub data_lost: Vec<String>,

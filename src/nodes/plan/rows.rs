@@ -89,6 +89,7 @@ impl Run<'_, '_> {
                 .collect(),
             causes: match fate {
                 Fate::Pending(Wait::Unfit(unfit)) => unfit.causes.clone(),
+                Fate::Unknown { causes, .. } => causes.clone(),
                 _ => Vec::new(),
             },
             data_lost: pod.spec().empty_dirs().filter(|_| leaves).map(String::from).collect(),
@@ -187,7 +188,7 @@ fn outcome(fate: &Fate) -> PodOutcome {
         Fate::NotRecreated(_) => PodOutcome::NotRecreated,
         Fate::Pending(_) => PodOutcome::Pending,
         Fate::Rescheduled { .. } => PodOutcome::Rescheduled,
-        Fate::Unknown(_) => PodOutcome::Unknown,
+        Fate::Unknown { .. } => PodOutcome::Unknown,
     }
 }
 
@@ -209,7 +210,7 @@ impl PodPlan {
             Fate::Pending(_) => true,
             Fate::Stays(why) => matches!(why, Stay::Tolerates | Stay::EvictionHalted),
             Fate::NotRecreated(why) => !matches!(why, Loss::Finished | Loss::Surplus),
-            Fate::Blocked(_) | Fate::Rescheduled { .. } | Fate::Unknown(_) => false,
+            Fate::Blocked(_) | Fate::Rescheduled { .. } | Fate::Unknown { .. } => false,
         }
     }
 }

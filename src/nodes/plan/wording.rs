@@ -3,6 +3,7 @@
 use crate::nodes::admission::Denial;
 use crate::nodes::budget::{Refusal, Standing};
 use crate::nodes::drain_rules::Stay;
+use crate::nodes::scheduler::Cause;
 use crate::nodes::simulation::{Doubt, Fate, Loss, Wait};
 use crate::words;
 
@@ -11,10 +12,13 @@ pub fn message(fate: &Fate) -> String {
     match fate {
         Fate::Blocked(refusal) => refusal.to_string(),
         Fate::Pending(Wait::Unfit(unfit)) => unfit.message.clone(),
+        Fate::Pending(Wait::Denied { pod, denial: Denial::Invalid(reason) }) => {
+            format!("Pod \"{pod}\" is invalid: {reason}")
+        }
         Fate::Pending(Wait::Denied { pod, denial }) => {
             format!("pods \"{pod}\" is forbidden: {denial}")
         }
-        Fate::Unknown(why) => doubt(why),
+        Fate::Unknown { doubt: why, .. } => doubt(why),
         _ => String::new(),
     }
 }
@@ -25,7 +29,7 @@ pub fn reason(fate: &Fate) -> Option<String> {
         Fate::Blocked(why) => refusal(why),
         Fate::NotRecreated(why) => loss(*why).into(),
         Fate::Pending(why) => wait(why),
-        Fate::Unknown(why) => doubt(why),
+        Fate::Unknown { doubt: why, .. } => doubt(why),
         Fate::Rescheduled { .. } => return None,
     })
 }
@@ -50,9 +54,12 @@ fn refusal(why: &Refusal) -> String {
         | Refusal::Exhausted { budget, standing: Standing { broken: true, .. }, .. } => {
             format!("budget {budget} cannot count its expected pods, so it allows nothing")
         }
+        Refusal::Exhausted { budget, standing: Standing { expected: 0, .. }, .. } => {
+            format!("budget {budget} expects no pods, so it allows nothing")
+        }
         Refusal::Exhausted { budget, standing: Standing { desired, healthy, .. }, .. } => {
             format!(
-                "budget {budget} needs {} and has {healthy}",
+                "budget {budget} needs {} and has {healthy}, so none can go",
                 words::count(*desired, "healthy pod")
             )
         }
@@ -67,14 +74,13 @@ pub fn refusal_fix(why: &Refusal) -> &'static str {
             "give the budget a whole-number minAvailable: its pods' controller has no replica count"
         }
         Refusal::Exhausted { standing: Standing { expected: 0, .. }, .. } => {
-            "give the budget a whole-number minAvailable: it expects no pods, so it allows nothing"
+            "give the budget a whole-number minAvailable, or run its pods under a controller"
         }
         Refusal::Exhausted { pod_is_ready: false, .. } => {
             "the pod is not Ready anyway: set unhealthyPodEvictionPolicy: AlwaysAllow on the budget"
         }
         Refusal::Exhausted { standing, .. } if standing.desired >= standing.expected => {
-            "the budget never allows an eviction: lower minAvailable or raise maxUnavailable, or \
-             with minAvailable add a replica"
+            "this budget never allows an eviction: change it to maxUnavailable: 1"
         }
         Refusal::Exhausted { .. } => {
             "get the budget's other pods running and Ready first, replacements included"
@@ -99,6 +105,9 @@ fn wait(why: &Wait) -> String {
         Wait::Denied { denial: Denial::LimitRange { name, reason }, .. } => {
             format!("LimitRange {name} refuses the new pod: {reason}")
         }
+        Wait::Denied { denial: Denial::Invalid(_), .. } => {
+            "the default limit of a LimitRange is below its request".into()
+        }
         Wait::Denied { denial, .. } => format!("the server refuses the new pod: {denial}"),
         Wait::LowerOrdinal => "the StatefulSet waits for a lower ordinal to be Ready".into(),
         Wait::Gated(gates) => format!("held by the scheduling gate {}", words::and(gates)),
@@ -109,17 +118,21 @@ fn wait(why: &Wait) -> String {
     }
 }
 
+/// The fix for the nearest miss.
+pub fn room_fix(causes: &[Cause]) -> String {
+    let fix = causes.iter().find_map(|cause| cause.fix.as_deref());
+    fix.unwrap_or("add a node, or uncordon one").into()
+}
+
 pub fn wait_fix(why: &Wait, node: &str) -> String {
     match why {
-        Wait::Unfit(unfit) => {
-            let fix = unfit.causes.iter().find_map(|cause| cause.fix.clone());
-            fix.unwrap_or_else(|| "add a node, or uncordon one".into())
-        }
+        Wait::Unfit(unfit) => room_fix(&unfit.causes),
         Wait::Denied { denial, .. } => match denial {
             Denial::Quota { name, .. } => {
                 format!("raise ResourceQuota {name}, or fit the template to it")
             }
             Denial::LimitRange { name, .. } => format!("fit the template to LimitRange {name}"),
+            Denial::Invalid(_) => "give the template a limit of its own".into(),
             Denial::NoPriorityClass(name) => {
                 format!("create PriorityClass {name}, or take it out of the template")
             }

@@ -1,5 +1,7 @@
 //! Rejections in an operator's words, each with a way out.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -7,7 +9,7 @@ use super::plugins::volume_binding::BadClaim;
 use super::rejection::{Plugin, Rejection, Same};
 use crate::api::Quantity;
 use crate::nodes::objects::{NodeId, PodTerm, SpreadConstraint};
-use crate::nodes::state::{PodRef, State, UNREACHABLE_TAINT};
+use crate::nodes::state::{NodeRef, PodRef, State, UNREACHABLE_TAINT};
 
 /// One reason why some nodes do not take a pod.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -49,7 +51,7 @@ impl Cause {
                 None => merged.push((rejection, nodes.clone())),
             }
         }
-        merged.sort_by_key(|(own, _)| std::cmp::Reverse(own.plugin()));
+        merged.sort_by_key(|(own, _)| Reverse(own.plugin()));
         let cause = |(rejection, nodes): &(&Rejection, Vec<NodeId>)| {
             let (detail, fix) = describe(state, pod, rejection, nodes);
             Self::new(state, rejection.plugin(), detail, fix, nodes)
@@ -121,10 +123,7 @@ fn describe(
         Rejection::NoRoom { too_many_pods, short_of, .. } => {
             let crowded = too_many_pods.then(|| "no pod slot is free".to_owned());
             let short = short_of.iter().map(|name| shortage(state, pod, name, nodes));
-            (
-                crowded.into_iter().chain(short).join("; "),
-                "free or add room, or lower the requests".into(),
-            )
+            (crowded.into_iter().chain(short).join("; "), way_to_room(state, pod, short_of, nodes))
         }
         Rejection::DiskInUse(disk) => {
             (format!("{} is mounted by another pod", disk.id), "mount the disk read-only".into())
@@ -207,18 +206,43 @@ fn neighbour(term: &PodTerm) -> String {
     format!("{pods} in the same {}", term.topology_key)
 }
 
+fn free(node: NodeRef, resource: &str) -> i64 {
+    node.allocatable.amount(resource) - node.now.load.requested.amount(resource)
+}
+
+/// The node with the most of a resource free; the first by name among equals.
+fn roomiest<'a>(nodes: impl Iterator<Item = NodeRef<'a>>, resource: &str) -> Option<NodeRef<'a>> {
+    nodes.min_by_key(|&node| Reverse(free(node, resource)))
+}
+
 fn shortage(state: &State, pod: PodRef, resource: &str, nodes: &[NodeId]) -> String {
-    let free = nodes.iter().map(|&id| {
-        let node = state.node(id);
-        node.allocatable.amount(resource) - node.now.load.requested.amount(resource)
-    });
-    let (wanted, free) = (pod.demand().requests.amount(resource), free.max().unwrap_or(0).max(0));
+    let wanted = pod.demand().requests.amount(resource);
     let amount = |amount| Quantity::describe(resource, amount);
-    match nodes {
-        _ if free >= wanted => {
-            format!("needs {} {resource}, which is held for a nominated pod", amount(wanted))
-        }
-        [_] => format!("needs {} {resource}, {} free", amount(wanted), amount(free)),
-        _ => format!("needs {} {resource}, at most {} free", amount(wanted), amount(free)),
-    }
+    let best = roomiest(nodes.iter().map(|&id| state.node(id)), resource);
+    let offer = match best.map(|node| (node, free(node, resource))) {
+        None | Some((_, ..=0)) => "but none is free".to_owned(),
+        Some((_, free)) if free >= wanted => "which is held for a nominated pod".to_owned(),
+        Some((_, free)) if nodes.len() == 1 => format!("but only {} is free", amount(free)),
+        Some((node, free)) => format!("but the most free is {}, on {}", amount(free), node.name),
+    };
+    format!("needs {} {resource}, {offer}", amount(wanted))
+}
+
+/// Names what to free, on the nearest node that is large enough at all.
+fn way_to_room(state: &State, pod: PodRef, short_of: &[&str], nodes: &[NodeId]) -> String {
+    let Some(first) = short_of.first() else { return "remove some pods, or add a node".into() };
+    let wanted = |resource: &str| pod.demand().requests.amount(resource);
+    let large_enough = nodes.iter().map(|&id| state.node(id)).filter(|node| {
+        short_of.iter().all(|resource| node.allocatable.amount(resource) >= wanted(resource))
+    });
+    let Some(node) = roomiest(large_enough, first) else {
+        return "add a larger node, or lower the requests".into();
+    };
+    let lacking = short_of.iter().filter_map(|resource| {
+        let lack = wanted(resource).saturating_sub(free(node, resource));
+        (lack > 0).then(|| format!("{} {resource}", Quantity::describe(resource, lack)))
+    });
+    let lacking = lacking.reduce(|all, next| format!("{all} and {next}"));
+    let lacking = lacking.as_deref().unwrap_or("room");
+    format!("free {lacking} on {}, add a node, or lower the requests", node.name)
 }

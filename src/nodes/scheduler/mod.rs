@@ -27,6 +27,9 @@ use volume_binding::BadClaim;
 /// How many nodes' scores are kept for a report.
 const SCORES_KEPT: usize = 10;
 
+/// With more nodes than this to choose from, no order of arrival is likely to strand a pod.
+const FEW_NODES: usize = 10;
+
 pub enum Decision {
     Bind(Choice),
     Unschedulable(Unfit),
@@ -42,7 +45,7 @@ pub struct Choice {
     pub tied_with: Vec<NodeId>,
     /// The real scheduler would have looked at only some of the nodes.
     pub sampled: bool,
-    /// Few nodes fitted, and others were ruled out by their pods: the order of arrival may matter.
+    /// So few nodes fitted that the order of arrival may matter.
     pub tight: bool,
     /// Of the best nodes; empty if there was no choice.
     pub scores: Vec<(NodeId, Scores)>,
@@ -97,7 +100,7 @@ impl Unfit {
 }
 
 /// Finds a node for a pod that has none, without changing anything.
-pub fn schedule(state: &State, id: PodId, allow_preemption: bool) -> Decision {
+pub fn schedule(state: &State, id: PodId) -> Decision {
     let pod = state.pod(id);
     let mut filters = match Filters::new(state, pod) {
         Ok(filters) => filters,
@@ -107,7 +110,7 @@ pub fn schedule(state: &State, id: PodId, allow_preemption: bool) -> Decision {
     if let Some(choice) = choose(state, pod, &survey) {
         return Decision::Bind(choice);
     }
-    let may_preempt = allow_preemption && pod.spec().preemption_policy != PreemptionPolicy::Never;
+    let may_preempt = pod.spec().preemption_policy != PreemptionPolicy::Never;
     let search = may_preempt.then(|| Search::run(&mut filters, &survey));
     match search.as_ref().and_then(Search::choice) {
         Some(choice) => Decision::Bind(choice),
@@ -118,7 +121,7 @@ pub fn schedule(state: &State, id: PodId, allow_preemption: bool) -> Decision {
 fn choose(state: &State, pod: PodRef, survey: &Survey) -> Option<Choice> {
     let passing = &survey.passing;
     let nominated = passing.iter().find(|node| state.nominated_to(node.id).contains(&pod.id));
-    let tight = passing.len() <= SCORES_KEPT && survey.rejected.iter().any(|own| !own.1.is_hard());
+    let tight = passing.len() <= FEW_NODES;
     if let Some(node) = nominated.or(passing.iter().exactly_one().ok()) {
         return Some(Choice { tight, ..Choice::only(node.id) });
     }

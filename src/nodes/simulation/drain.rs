@@ -15,8 +15,16 @@ pub struct Eviction<'a> {
     pub skip_deleted_before: Option<i64>,
     /// Pods are deleted, and no budget is asked.
     pub disabled: bool,
-    /// Take the pods last to first, to see how much hangs on the order.
-    pub reversed: bool,
+    pub order: Turn,
+}
+
+/// Which pods go first. A real drain keeps to no order, so others show how much hangs on it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Turn {
+    Listed,
+    Reversed,
+    /// The worst for packing: small pods spread out and leave no gap for a large one.
+    SmallestFirst,
 }
 
 impl Simulation<'_> {
@@ -48,8 +56,13 @@ impl Simulation<'_> {
         self.cordon(nodes);
         let mut doomed = self.ledger.listed.clone();
         doomed.retain(|&pod| self.must_go(pod, eviction));
-        if eviction.reversed {
-            doomed.reverse();
+        match eviction.order {
+            Turn::Listed => {}
+            Turn::Reversed => doomed.reverse(),
+            Turn::SmallestFirst => doomed.sort_by_key(|&id| {
+                let requests = &self.state.pod(id).pod.demand().requests;
+                (requests.cpu(), requests.memory())
+            }),
         }
         // Those that are refused get one more chance, after all the others.
         for _ in 0..2 {
@@ -70,16 +83,23 @@ impl Simulation<'_> {
         stays.inspect(|&why| self.ledger.set(id, Fate::Stays(why))).is_none()
     }
 
-    /// Says whether the pod is gone.
+    /// Says whether the drain is done with the pod.
     fn evict(&mut self, id: PodId, eviction: Eviction) -> bool {
         let pod = self.state.pod(id);
-        if eviction.disabled || pod.status.gone {
-            self.remove(id, Exit::Deleted);
-        } else if let Err(refusal) = budget::ask_to_evict(&self.state, pod) {
+        if !eviction.disabled
+            && !pod.status.gone
+            && let Err(refusal) = budget::ask_to_evict(&self.state, pod)
+        {
             self.ledger.set(id, Fate::Blocked(refusal));
             return false;
+        }
+        let exit = if eviction.disabled { Exit::Deleted } else { Exit::Disrupted };
+        // On a dead node the pod stays Terminating, and only this flag lets the drain go on.
+        let on_dead_node = pod.status.occupies().is_some_and(|own| !self.state.cluster[own].ready);
+        if on_dead_node && eviction.skip_deleted_before.is_some() {
+            self.strand(id, exit);
         } else {
-            self.remove(id, Exit::Disrupted);
+            self.remove(id, exit);
         }
         self.settle();
         true

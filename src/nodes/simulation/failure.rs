@@ -41,9 +41,7 @@ impl Simulation<'_> {
         for (time, id) in timers.into_iter().sorted_by_key(|(time, _)| *time) {
             self.ledger.evicted_after.insert(id, time);
             if !self.state.pod(id).status.gone {
-                self.hand_to_controller(id, Exit::Disrupted);
-                self.state.terminate(id);
-                self.controllers.note_freed_quota(&self.state.pod(id).namespace);
+                self.strand(id, Exit::Disrupted);
                 self.settle();
             }
         }

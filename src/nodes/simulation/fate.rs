@@ -7,7 +7,7 @@ use crate::nodes::admission::Denial;
 use crate::nodes::budget::Refusal;
 use crate::nodes::drain_rules::{Flag, Stay};
 use crate::nodes::objects::PodId;
-use crate::nodes::scheduler::{Choice, Unfit};
+use crate::nodes::scheduler::{Cause, Choice, Unfit};
 
 #[derive(Debug, Clone)]
 pub enum Fate {
@@ -20,7 +20,11 @@ pub enum Fate {
         choice: Choice,
         retried: bool,
     },
-    Unknown(Doubt),
+    /// `causes` if, by the rules that are modelled, no node would take it anyway.
+    Unknown {
+        doubt: Doubt,
+        causes: Vec<Cause>,
+    },
 }
 
 /// Why nothing replaces a pod.

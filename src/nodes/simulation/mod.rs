@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-pub use drain::Eviction;
+pub use drain::{Eviction, Turn};
 pub use failure::NOTICED_AFTER;
 pub use fate::{Doubt, Fate, Ledger, Loss, Record, Wait};
 pub use replacement::{doubt_about, own_name};
@@ -96,7 +96,7 @@ impl<'c> Simulation<'c> {
             let gates = spec.scheduling_gates.iter().map(|gate| gate.name.to_string());
             return self.conclude(id, Fate::Pending(Wait::Gated(gates.collect())));
         }
-        match scheduler::schedule(&self.state, id, true) {
+        match scheduler::schedule(&self.state, id) {
             Decision::Bind(choice) => self.land(id, choice, false),
             Decision::Unschedulable(unfit) => {
                 self.waiting.park(id, unfit.plugins.clone());
@@ -106,7 +106,7 @@ impl<'c> Simulation<'c> {
     }
 
     fn retry(&mut self, id: PodId, raced: bool) {
-        match scheduler::schedule(&self.state, id, true) {
+        match scheduler::schedule(&self.state, id) {
             Decision::Bind(choice) => {
                 self.ledger.chance_decided |= raced;
                 self.land(id, choice, true);
@@ -117,10 +117,20 @@ impl<'c> Simulation<'c> {
 
     /// A pod that cannot be predicted will still take room somewhere, most likely here.
     fn reserve_room(&mut self, id: PodId, doubt: Doubt) {
-        if let Decision::Bind(choice) = scheduler::schedule(&self.state, id, false) {
-            self.bind(id, choice.node);
-        }
-        self.conclude(id, Fate::Unknown(doubt));
+        let causes = match scheduler::schedule(&self.state, id) {
+            Decision::Bind(choice) if choice.victims.is_empty() => {
+                self.bind(id, choice.node);
+                Vec::new()
+            }
+            // A claim that is yet to be made, or data that is missing, proves no lack of room.
+            Decision::Unschedulable(unfit)
+                if !unfit.plugins.is_empty() && !matches!(doubt, Doubt::Unseen(_)) =>
+            {
+                unfit.causes
+            }
+            _ => Vec::new(),
+        };
+        self.conclude(id, Fate::Unknown { doubt, causes });
     }
 
     fn land(&mut self, id: PodId, choice: Choice, retried: bool) {
@@ -132,7 +142,7 @@ impl<'c> Simulation<'c> {
         let to_provision = self.bind_claims(id, choice.node);
         self.bind(id, choice.node);
         let fate = match to_provision {
-            Some(claim) => Fate::Unknown(Doubt::NewVolume(claim)),
+            Some(claim) => Fate::Unknown { doubt: Doubt::NewVolume(claim), causes: Vec::new() },
             None => Fate::Rescheduled { choice, retried },
         };
         self.conclude(id, fate);
@@ -179,6 +189,15 @@ impl<'c> Simulation<'c> {
             self.vanish(id);
             self.hand_to_controller(id, exit);
         }
+    }
+
+    /// Deletes a pod whose kubelet is not there to remove it, and leaves it to its controller.
+    fn strand(&mut self, id: PodId, exit: Exit) {
+        self.hand_to_controller(id, exit);
+        self.state.lose_contact(id);
+        self.state.terminate(id);
+        self.check_endpoints(id);
+        self.controllers.note_freed_quota(&self.state.pod(id).namespace);
     }
 
     fn vanish(&mut self, id: PodId) {

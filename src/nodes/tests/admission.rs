@@ -38,6 +38,7 @@ fn a_limit_range_fills_in_defaults_and_refuses_what_is_out_of_bounds() {
     let defaults = "type: Container, default: {cpu: 2}, defaultRequest: {cpu: 500m}";
     assert_eq!(requested(&under("", defaults)), 500);
     assert_eq!(requested(&under(&cpu(1), defaults)), 1000);
+    under(&cpu(3), defaults).drain("a").says("must be less than or equal to cpu limit of 2");
     let both = "containers: [{name: c, resources: {requests: {cpu: 1}, limits: {cpu: 3}}}]";
     for (item, refusal) in [
         (

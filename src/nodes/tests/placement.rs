@@ -102,7 +102,7 @@ fn each_cause_names_what_is_in_the_way() {
         causes.collect_vec(),
         [
             "d: anti-affinity forbids a pod with app=db in the same kubernetes.io/hostname",
-            "c: needs 2 cpu, 1.5 free",
+            "c: needs 2 cpu, but only 1.5 is free",
             "b: taint gpu=t4:NoSchedule is not tolerated",
             "a: cordoned",
         ]

@@ -162,3 +162,64 @@ fn in_a_rolling_drain_a_pod_may_wait_for_its_node_to_return() {
     );
     assert_eq!(world.drain("a b").fates(), "web-0:Pending web-1:Blocked");
 }
+
+#[test]
+fn small_pods_that_could_spread_out_before_a_large_one_are_a_risk() {
+    // The large pod gets a node in the plan's order, and in reverse too.
+    let world = World::of("a b c")
+        .replicas("early", "a a", &cpu("600m"))
+        .replicas("large", "a", &cpu(3))
+        .replicas("late", "a a", &cpu("600m"));
+    let report = world.drain("a");
+    assert!(report.pods.iter().all(|pod| pod.target_node.is_some()), "{}", report.fates());
+    assert_eq!((report.verdict, report.codes()), (NodeVerdict::AtRisk, vec!["last-room"]));
+}
+
+#[test]
+fn an_unknown_pod_is_never_safe_and_is_an_error_if_no_node_would_fit_it() {
+    let world = World::of("a b").workload("Database", "db", "a", &cpu(3));
+    let report = world.drain("a");
+    assert_eq!((report.verdict, report.codes()), (NodeVerdict::Unknown, vec!["unknown-outcome"]));
+    let full = world.pod("filler", "b", &cpu(2)).drain("a");
+    assert_eq!((full.fates(), full.verdict), ("db-0:Unknown".into(), NodeVerdict::Degraded));
+    assert_eq!(full.codes(), ["likely-pending", "autoscaler"]);
+}
+
+#[test]
+fn a_drain_that_skips_the_wait_on_a_dead_node_still_leaves_a_stateful_set_down() {
+    let report = World::of("a b")
+        .workload("StatefulSet", "db", "a", "")
+        .replicas("web", "a", "")
+        .patch("Node", "a", "status: {conditions: [{type: Ready, status: Unknown}]}")
+        .run("a", |own| own.skip_deleted_before = Some(0));
+    assert_eq!(report.fates(), "db-0:Pending web-0>b");
+    assert_eq!((report.verdict, report.codes()), (NodeVerdict::Degraded, vec!["never-comes-back"]));
+}
+
+#[test]
+fn a_pod_that_is_already_terminating_may_hold_the_drain_up() {
+    let deleted = "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}";
+    let world = World::of("a b").replicas("web", "a", "").patch("Pod", "web-0", deleted);
+    let report = world.drain("a");
+    assert_eq!(
+        (report.verdict, report.codes()),
+        (NodeVerdict::AtRisk, vec!["already-terminating"])
+    );
+    let skipping = world.run("a", |own| own.skip_deleted_before = Some(i64::MAX));
+    assert_eq!(skipping.verdict, NodeVerdict::Safe);
+}
+
+#[test]
+fn a_shortage_names_the_nearest_node_and_what_to_free_there() {
+    let world = World::of("a b c").pod("one", "b", &cpu(3)).pod("two", "c", &cpu("2600m"));
+    let cause = |wanted| {
+        let mut report = world.clone().replicas("web", "a", &cpu(wanted)).drain("a");
+        let cause = report.pods.remove(0).causes.remove(0);
+        format!("{}: {}", cause.detail, cause.fix.unwrap())
+    };
+    assert_eq!(
+        cause(3),
+        "needs 3 cpu, but the most free is 1.4, on c: free 1.6 cpu on c, add a node, or lower the requests"
+    );
+    assert!(cause(5).ends_with("add a larger node, or lower the requests"));
+}

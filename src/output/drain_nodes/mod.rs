@@ -13,7 +13,7 @@ pub use pods::show_causes;
 
 use super::data::Report;
 use super::{Paint, Screen, Text, Tone, findings, text};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::nodes::{NodeDrainReport, NodeMode, NodeVerdict, PodOutcome, Sequence};
 use crate::words;
 
@@ -52,12 +52,12 @@ fn together(screen: &mut Screen, report: &NodeDrainReport) {
     screen.line(match report.pods.len() {
         0 => "No pod is there.".to_owned(),
         number if report.mode == NodeMode::Cordon => {
-            format!("Nothing moves: it keeps its {}.", words::count(number, "pod"))
+            format!("Nothing moves: {} left in place.", words::count(number, "pod"))
         }
         number => format!("{}: {}{preempted}.", words::count(number, "pod"), tally(&outcomes)),
     });
 
-    show_problems(screen, "Problems", &report.findings);
+    show_problems(screen, "", &report.findings);
     match report.mode {
         NodeMode::Cordon => return timeline::show_traffic(screen, report),
         NodeMode::Failure => timeline::show(screen, report),
@@ -108,12 +108,13 @@ fn tally(outcomes: &BTreeMap<PodOutcome, usize>) -> String {
 }
 
 /// The traffic to a cordoned node has a table of its own.
-fn show_problems(screen: &mut Screen, title: &str, all: &[Finding]) {
+fn show_problems(screen: &mut Screen, place: &str, all: &[Finding]) {
     let shown = all.iter().filter(|finding| finding.code != "still-serving");
     let runs = shown.chunk_by(|finding| (&finding.message, &finding.hint));
     let runs = runs.into_iter().map(|(_, run)| run.collect_vec()).collect_vec();
     if !runs.is_empty() {
-        screen.heading(title);
+        let only_notes = all.iter().all(|finding| finding.severity == Severity::Info);
+        screen.heading(format!("{}{place}", if only_notes { "Notes" } else { "Problems" }));
         findings::show(screen, runs.iter().take(MOST_SHOWN).flatten().copied());
         show_cut(screen, runs.len(), "problem");
     }

@@ -55,9 +55,9 @@ pub fn rolling(screen: &mut Screen, report: &NodeDrainReport) {
         screen.gap();
         screen.line(format!("Never reached: {}.", words::and(rest)));
     }
-    let Some(step) = broken else { return show_problems(screen, "Problems", &report.findings) };
+    let Some(step) = broken else { return show_problems(screen, "", &report.findings) };
     let [own, displaced] = step.rows.clone();
-    show_problems(screen, &format!("Problems at {}", step.node), &step.findings);
+    show_problems(screen, &format!(" at {}", step.node), &step.findings);
     pods::show(screen, &format!("Pods on {} by then", step.node), &report.pods[own], report);
     pods::show(screen, "Preempted to make room", &report.displaced[displaced], report);
 }
@@ -92,11 +92,10 @@ fn label(verdict: NodeVerdict) -> Text {
     label.toned(tone(verdict))
 }
 
-/// The finding behind the verdict, short enough for a row.
+/// The object behind the verdict. What is wrong with it would not fit in a row.
 fn because(step: &NodeStep) -> Text {
-    let is_reason = |subject, message| step.reason == Some(format!("{subject}: {message}"));
-    match step.findings.iter().find(|own| is_reason(&own.subject, &own.message)) {
-        Some(finding) => text![&finding.subject, format!(" ({})", finding.code).muted()],
+    match step.reason.as_deref().and_then(|reason| reason.split_once(": ")) {
+        Some((subject, _)) => subject.plain(),
         None if step.verdict == NodeVerdict::SafeWithFlags => step.required_flags.join(" ").plain(),
         None => "<none>".muted(),
     }

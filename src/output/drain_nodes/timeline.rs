@@ -12,11 +12,10 @@ pub fn show(screen: &mut Screen, report: &NodeDrainReport) {
     let services =
         report.services.iter().filter(|own| own.on_nodes > 0).map(|own| &own.name).collect_vec();
     let noticed = age::of_seconds(NODE_FAILURE_NOTICED_AFTER);
+    let node = if report.nodes.len() == 1 { "The node" } else { "Each node" };
+    let silent = format!("{node} stops answering, but still gets its share of the traffic.");
     let mut events = vec![
-        (
-            "0s".to_owned(),
-            "The node stops answering, but still gets its share of the traffic.".plain(),
-        ),
+        ("0s".to_owned(), silent.plain()),
         (noticed.clone(), "It is marked NotReady, and so are its pods.".plain()),
     ];
     if !services.is_empty() {

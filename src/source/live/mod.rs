@@ -5,6 +5,7 @@ mod discovery;
 mod failure;
 mod kubeconfig;
 mod list;
+mod member_url;
 mod oidc;
 mod page;
 mod proxy;
