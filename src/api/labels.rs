@@ -7,6 +7,9 @@ use itertools::Itertools;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::compact;
+use super::karmada::marks;
+
 /// A small map of text to text. A sorted vector, because every pod has one and a tree costs ten
 /// times the memory.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,10 +80,11 @@ impl<'de> Deserialize<'de> for Labels {
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Labels, A::Error> {
                 let mut labels = Labels::default();
                 while let Some((key, value)) = map.next_entry::<CompactString, CompactString>()? {
-                    labels.insert(key, value);
+                    // Karmada's keys are too long to be held inline, but a constant needs no room.
+                    let common = marks::COMMON.into_iter().find(|mark| *mark == key);
+                    labels.insert(common.map_or(key, CompactString::const_new), value);
                 }
-                labels.0.shrink_to_fit();
-                Ok(labels)
+                Ok(Labels(compact::exact(labels.0)))
             }
         }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Labels;
+use super::{Labels, compact};
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -19,7 +19,9 @@ pub struct Meta {
     pub deletion_timestamp: Option<Timestamp>,
     pub labels: Labels,
     pub annotations: Labels,
+    #[serde(deserialize_with = "compact::list")]
     pub owner_references: Vec<OwnerReference>,
+    #[serde(deserialize_with = "compact::list")]
     pub finalizers: Vec<String>,
 }
 
@@ -65,7 +67,7 @@ pub struct Condition {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-pub struct Conditions(pub Vec<Condition>);
+pub struct Conditions(#[serde(deserialize_with = "compact::list")] pub Vec<Condition>);
 
 impl Conditions {
     pub fn get(&self, name: &str) -> Option<&Condition> {

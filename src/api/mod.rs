@@ -1,6 +1,7 @@
 //! The object types, selectors, quantities and tolerations that both schedulers share.
 
 mod catalog;
+mod compact;
 mod event;
 pub mod karmada;
 pub mod kinds;

@@ -1,6 +1,7 @@
 //! The objects that a command has loaded, by kind and name, and what it could not load.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
@@ -21,8 +22,8 @@ pub enum Coverage {
 #[derive(Debug, Clone, Default)]
 struct Shelf {
     coverage: Coverage,
-    /// Sorted by namespace and name, each once.
-    objects: Vec<Object>,
+    /// Sorted by namespace and name, each once. Shared by the stores that hold the same ones.
+    objects: Arc<Vec<Object>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -39,9 +40,14 @@ impl Store {
     pub fn add(&mut self, kind: &GroupKind, objects: impl IntoIterator<Item = Object>) {
         let shelf = self.shelves.entry(kind.clone()).or_default();
         shelf.coverage = shelf.coverage.max(Coverage::Loaded);
-        shelf.objects.extend(objects);
-        shelf.objects.sort_by(|a, b| position(a).cmp(&position(b)));
-        shelf.objects.dedup_by(|later, earlier| {
+        let mut objects = objects.into_iter().peekable();
+        if objects.peek().is_none() {
+            return;
+        }
+        let all = Arc::make_mut(&mut shelf.objects);
+        all.extend(objects);
+        all.sort_by(|a, b| position(a).cmp(&position(b)));
+        all.dedup_by(|later, earlier| {
             let same = position(later) == position(earlier);
             if same {
                 std::mem::swap(later, earlier);
@@ -50,10 +56,21 @@ impl Store {
         });
     }
 
+    /// Adds all that `other` has of one kind and marks it loaded, if possible without copying.
+    pub fn add_from(&mut self, other: &Store, kind: &GroupKind) {
+        let Shelf { coverage, objects } = other.shelves.get(kind).cloned().unwrap_or_default();
+        let shelf = self.shelves.entry(kind.clone()).or_default();
+        shelf.coverage = shelf.coverage.max(coverage).max(Coverage::Loaded);
+        if shelf.objects.is_empty() {
+            shelf.objects = objects;
+        } else {
+            self.add(kind, objects.iter().cloned());
+        }
+    }
+
     pub fn remove(&mut self, key: &ObjectKey) {
         if let Some(shelf) = self.shelves.get_mut(&key.kind) {
-            shelf
-                .objects
+            Arc::make_mut(&mut shelf.objects)
                 .retain(|object| position(object) != (key.namespace.as_deref(), &key.name));
         }
     }
@@ -64,12 +81,7 @@ impl Store {
 
     /// Takes in a later stage of loading.
     pub fn merge(&mut self, other: Store) {
-        for (kind, shelf) in other.shelves {
-            self.add(&kind, shelf.objects);
-            if shelf.coverage == Coverage::Forbidden {
-                self.forbid(&kind);
-            }
-        }
+        other.kinds().for_each(|kind| self.add_from(&other, kind));
     }
 
     pub fn coverage(&self, kind: &GroupKind) -> Coverage {
@@ -103,7 +115,7 @@ impl Store {
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.shelves.values().flat_map(|shelf| &shelf.objects)
+        self.shelves.values().flat_map(|shelf| shelf.objects.iter())
     }
 
     /// Decodes a kind, in order. An odd object goes to `unreadable` and does not fail the rest.
@@ -141,7 +153,10 @@ impl FromIterator<Object> for Store {
     fn from_iter<I: IntoIterator<Item = Object>>(objects: I) -> Self {
         let mut by_kind: BTreeMap<GroupKind, Vec<Object>> = BTreeMap::new();
         for object in objects {
-            by_kind.entry(object.kind().clone()).or_default().push(object);
+            match by_kind.get_mut(object.kind()) {
+                Some(others) => others.push(object),
+                None => _ = by_kind.insert(object.kind().clone(), vec![object]),
+            }
         }
         let mut store = Self::default();
         by_kind.into_iter().for_each(|(kind, objects)| store.add(&kind, objects));

@@ -1,6 +1,7 @@
 //! What every command is given: the terminal, and a source that opens on first use.
 
 use std::cell::OnceCell;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -80,6 +81,12 @@ impl Context {
     /// Runs a slow read of the source, with progress on a terminal.
     pub fn loading<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
         self.ui.with_progress(&format!("Reading {}", self.source()?.name()), read)
+    }
+
+    /// As [`Self::loading`], for what is used until the program ends. That frees it at once,
+    /// whereas taking a large fleet apart piece by piece adds a quarter to a command's time.
+    pub fn loading_for_good<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<ManuallyDrop<T>> {
+        self.loading(read).map(ManuallyDrop::new)
     }
 
     /// Whether `--snapshot` or `--demo` stands in for the server.

@@ -66,7 +66,7 @@ pub fn run(
 ) -> Result<Outcome> {
     let method = args.method()?;
     let source = context.karmada()?;
-    let fleet = context.loading(|| source::plan::load(source, &[]))?;
+    let fleet = context.loading_for_good(|| source::plan::load(source, &[]))?;
     source::plan::require_essentials(&fleet, source)?;
     let mut report = drain::drain(&fleet, names, &method, &args.gates.gates)?;
     if args.all {

@@ -67,7 +67,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         changes.push(Change::Delete(existing(doomed, context)?));
     }
 
-    let fleet = context.loading(|| source::plan::load_everywhere(source, &changes))?;
+    let fleet = context.loading_for_good(|| source::plan::load_everywhere(source, &changes))?;
     source::plan::require_essentials(&fleet, source)?;
     let mut report = plan::plan(&fleet, &changes, &args.gates.gates).with_findings(findings);
     if args.all {

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::{Demand, Template, claims};
 use crate::api::karmada::{Binding, Claim, Cluster, Policy, PolicyRef};
-use crate::api::{Coverage, GroupKind, ObjectKey, Store, Unreadable, kinds};
+use crate::api::{Coverage, GroupKind, Object, ObjectKey, Store, Unreadable, kinds};
 
 /// Objects are shared, so a plan can copy the fleet cheaply and change the copy.
 #[derive(Debug, Clone, Default)]
@@ -40,23 +40,31 @@ impl Fleet {
             self.clusters.insert(cluster.name().to_owned(), cluster);
         }
         for kind in [kinds::POLICY, kinds::CLUSTER_POLICY] {
-            let policies = stage.decode_with(&kind, &mut odd, |o| Policy::decode(o).map(Arc::new));
-            self.policies.extend(policies.into_iter().map(|policy| (policy.name.clone(), policy)));
+            let decode = |o: &_| Policy::decode(o).map(|own| (own.name.clone(), Arc::new(own)));
+            add(&mut self.policies, stage.decode_with(&kind, &mut odd, decode));
         }
         for kind in [kinds::BINDING, kinds::CLUSTER_BINDING] {
-            let bindings = stage.decode::<Arc<Binding>>(&kind, &mut odd);
-            self.bindings.extend(bindings.into_iter().map(|own| (own.spec.resource.key(), own)));
+            let bindings = stage.decode_with(&kind, &mut odd, |o| self.decode_binding(o));
+            add(&mut self.bindings, bindings);
         }
         for kind in stage.kinds().filter(|kind| claims::is_watched(kind)) {
-            let templates =
-                stage.decode_with(kind, &mut odd, |o| Template::decode(o).map(Arc::new));
-            self.templates.extend(templates.into_iter().map(|own| (own.key.clone(), own)));
+            let decode = |o: &_| Template::decode(o).map(|own| (own.key.clone(), Arc::new(own)));
+            add(&mut self.templates, stage.decode_with(kind, &mut odd, decode));
         }
         let scripts = stage.decode::<Interpreter>(&Self::INTERPRETER, &mut odd);
         self.customized.extend(scripts.iter().filter_map(Interpreter::counts_replicas_of));
         odd.retain(|object| !self.unreadable.contains(object));
         self.unreadable.extend(odd);
         self.store.merge(stage);
+    }
+
+    fn decode_binding(&self, object: &Object) -> Result<(ObjectKey, Arc<Binding>), Unreadable> {
+        let mut binding: Binding = object.decode()?;
+        let policy = binding.claim().and_then(|claim| self.policies.get(&claim.policy));
+        if let Some((own, policy)) = binding.spec.placement.as_mut().zip(policy) {
+            own.share_with(&policy.spec.placement);
+        }
+        Ok((binding.spec.resource.key(), Arc::new(binding)))
     }
 
     pub fn is_forbidden(&self, kind: &GroupKind) -> bool {
@@ -108,6 +116,11 @@ impl Fleet {
     pub fn demand<'a>(&self, template: &'a Template) -> Option<&'a Demand> {
         template.demand.as_ref().filter(|_| !self.customized.contains(&template.key.kind))
     }
+}
+
+/// A map that is built in one go takes far fewer comparisons, and half the room.
+fn add<K: Ord, V>(map: &mut BTreeMap<K, V>, entries: Vec<(K, V)>) {
+    if map.is_empty() { *map = entries.into_iter().collect() } else { map.extend(entries) }
 }
 
 fn within<'a, T>(

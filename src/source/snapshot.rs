@@ -74,6 +74,13 @@ impl Snapshot {
     pub fn load(&self, needs: &[Need]) -> Store {
         let mut loaded = Store::default();
         for (kind, needs) in needs.iter().into_group_map_by(|need| &need.kind) {
+            let is_everything = |need: &&Need| {
+                need.namespace.is_none() && need.name.is_none() && need.labels.is_empty()
+            };
+            if needs.iter().any(is_everything) {
+                loaded.add_from(&self.store, kind);
+                continue;
+            }
             let (plain, labelled): (Vec<_>, Vec<_>) =
                 needs.into_iter().partition(|need| need.labels.is_empty());
             let named = plain

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use super::policy::Failover;
@@ -13,7 +14,7 @@ use super::{
     Claim, ConflictResolution, Placement, Policy, PolicySpec, PurgeMode, Resources, Strategy,
     Suspension, marks,
 };
-use crate::api::{Condition, Conditions, GroupKind, Meta, ObjectKey, kinds};
+use crate::api::{Condition, Conditions, GroupKind, Meta, ObjectKey, compact, kinds};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
@@ -98,6 +99,7 @@ pub struct BindingSpec {
     pub replica_requirements: Option<Requirements>,
     /// Only their presence matters: such a workload is never divided.
     pub components: Vec<IgnoredAny>,
+    #[serde(deserialize_with = "compact::list")]
     pub clusters: Vec<Share>,
     pub required_by: Vec<Parent>,
     pub graceful_eviction_tasks: Vec<EvictionTask>,
@@ -255,10 +257,24 @@ pub struct AffinityGroups {
 #[serde(default, rename_all = "camelCase")]
 pub struct BindingStatus {
     pub conditions: Conditions,
+    #[serde(deserialize_with = "reports")]
     pub aggregated_status: Vec<ClusterReport>,
     pub last_scheduled_time: Option<Timestamp>,
     pub scheduler_observed_generation: i64,
     pub scheduler_observing_affinity_name: String,
+}
+
+/// The clusters of a settled binding mostly report the same status, which is then kept once.
+fn reports<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ClusterReport>, D::Error> {
+    let mut reports: Vec<ClusterReport> = compact::list(from)?;
+    let mut previous: Option<&Arc<RawValue>> = None;
+    for status in reports.iter_mut().filter_map(|report| report.status.as_mut()) {
+        if let Some(same) = previous.filter(|previous| previous.get() == status.get()) {
+            *status = Arc::clone(same);
+        }
+        previous = Some(status);
+    }
+    Ok(reports)
 }
 
 /// What one cluster's Work last reported.
@@ -270,7 +286,7 @@ pub struct ClusterReport {
     pub applied_message: String,
     pub health: Health,
     /// Part of the member object's status, whose shape depends on its kind.
-    pub status: Option<Box<RawValue>>,
+    pub status: Option<Arc<RawValue>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -21,6 +21,17 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 /// Followed by a cluster's name, the namespace of its Works.
 pub const WORK_NAMESPACE_PREFIX: &str = "karmada-es-";
 
+/// The marks that nearly every template and binding has.
+pub const COMMON: [&str; 7] = [
+    POLICY_ID,
+    POLICY_NAMESPACE,
+    POLICY_NAME,
+    CLUSTER_POLICY_ID,
+    CLUSTER_POLICY_NAME,
+    BINDING_ID,
+    APPLIED_PLACEMENT,
+];
+
 /// A policy's marks on a template or a binding.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Claim {

@@ -1,23 +1,24 @@
 //! Where a policy may put things, and how it shares out replicas.
 
 use std::fmt;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Cluster;
 use super::binding::AffinityGroups;
-use crate::api::{LabelSelector, Labels, Operator, Requirement, Toleration};
+use crate::api::{LabelSelector, Labels, Operator, Requirement, Toleration, compact};
 
 /// Defaults are filled in as it is read, so a manifest and its stored form compare equal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Placement {
-    pub cluster_affinity: Option<Box<ClusterAffinity>>,
+    pub cluster_affinity: Option<Arc<ClusterAffinity>>,
     pub cluster_affinities: Vec<AffinityTerm>,
     pub cluster_tolerations: Vec<Toleration>,
     pub spread_constraints: Vec<SpreadConstraint>,
-    pub replica_scheduling: Option<ReplicaScheduling>,
+    pub replica_scheduling: Option<Arc<ReplicaScheduling>>,
     pub workload_affinity: Option<WorkloadAffinity>,
 }
 
@@ -43,6 +44,16 @@ impl fmt::Display for Strategy<'_> {
 }
 
 impl Placement {
+    /// Gives up its own copy of each large part that `other` has too.
+    pub fn share_with(&mut self, other: &Self) {
+        if self.cluster_affinity == other.cluster_affinity {
+            self.cluster_affinity.clone_from(&other.cluster_affinity);
+        }
+        if self.replica_scheduling == other.replica_scheduling {
+            self.replica_scheduling.clone_from(&other.replica_scheduling);
+        }
+    }
+
     pub fn strategy(&self) -> Strategy<'_> {
         let Some(scheduling) = &self.replica_scheduling else { return Strategy::Duplicated };
         match (scheduling.replica_scheduling_type, scheduling.replica_division_preference) {
@@ -120,6 +131,7 @@ impl Placement {
 pub struct ClusterAffinity {
     pub label_selector: Option<Box<LabelSelector>>,
     pub field_selector: Option<Box<FieldSelector>>,
+    #[serde(deserialize_with = "compact::list")]
     pub cluster_names: Vec<String>,
     pub exclude: Vec<String>,
 }
@@ -287,6 +299,7 @@ enum Division {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct WeightPreference {
+    #[serde(deserialize_with = "compact::list")]
     static_weight_list: Vec<StaticWeight>,
     dynamic_weight: String,
 }

@@ -5,7 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Claim, Placement, marks};
-use crate::api::{GroupKind, LabelSelector, Labels, Meta, Object, ObjectKey, Unreadable, kinds};
+use crate::api::{
+    GroupKind, LabelSelector, Labels, Meta, Object, ObjectKey, Unreadable, compact, kinds,
+};
 
 /// Names a policy. One without a namespace is cluster-scoped.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,6 +116,7 @@ impl Policy {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PolicySpec {
+    #[serde(deserialize_with = "compact::list")]
     pub resource_selectors: Vec<ResourceSelector>,
     pub placement: Placement,
     pub priority: i32,

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use compact_str::CompactString;
 use serde::Deserialize;
 
-use crate::api::Quantity;
+use crate::api::{Quantity, compact};
 
 /// Millicores of cpu, and whole units of the rest.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "BTreeMap<String, Quantity>")]
-pub struct Resources(Vec<(String, i64)>);
+pub struct Resources(Vec<(CompactString, i64)>);
 
 impl Resources {
     pub fn get(&self, resource: &str) -> Option<i64> {
@@ -35,6 +36,7 @@ impl From<BTreeMap<String, Quantity>> for Resources {
 /// From entries that are sorted by name.
 impl<'a> FromIterator<(&'a str, i64)> for Resources {
     fn from_iter<I: IntoIterator<Item = (&'a str, i64)>>(amounts: I) -> Self {
-        Self(amounts.into_iter().map(|(name, amount)| (name.to_owned(), amount)).collect())
+        let amounts = amounts.into_iter().map(|(name, amount)| (name.into(), amount));
+        Self(compact::exact(amounts.collect()))
     }
 }

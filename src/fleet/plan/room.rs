@@ -1,6 +1,6 @@
 //! Sums a plan's demand on each cluster. Karmada checks one binding at a time, or not at all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
@@ -64,9 +64,9 @@ fn add_requests<'a>(
     }
 }
 
-/// Each cluster with its resources and replicas.
+/// Each cluster with its resources and replicas, in no order.
 fn loads(fleet: &Fleet) -> impl Iterator<Item = (&str, usize, i64)> {
-    let mut loads: BTreeMap<&str, (usize, i64)> = BTreeMap::new();
+    let mut loads: HashMap<&str, (usize, i64)> = HashMap::new();
     for binding in fleet.bindings.values() {
         let scheduled = binding.spec.clusters.iter().map(|own| (own.name.as_str(), own.replicas));
         let required =

@@ -12,6 +12,7 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::halves;
 use crate::api::{Object, ObjectType};
 
 /// Bounds the index of a file that is all tiny items.
@@ -19,6 +20,8 @@ const MAX_ITEMS: usize = 10_000_000;
 const MAX_LISTS_IN_LISTS: usize = 8;
 /// Items opened by one thread at a time.
 const BATCH: usize = 1024;
+/// The bytes from which a text is worth a second thread.
+const LONG: usize = 1 << 20;
 
 /// What a text holds.
 #[derive(Default)]
@@ -32,6 +35,11 @@ pub struct Index {
 
 /// Indexes one or more documents, each an object or a list.
 pub fn index(text: &Arc<String>) -> serde_json::Result<Index> {
+    if text.len() >= LONG
+        && let Some(index) = index_in_halves(text)
+    {
+        return Ok(index);
+    }
     let mut indexer = Indexer::new(text);
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Head>();
     let mut start = 0;
@@ -42,6 +50,18 @@ pub fn index(text: &Arc<String>) -> serde_json::Result<Index> {
         start = end;
     }
     Ok(indexer.index)
+}
+
+/// A quicker way to the same index, if the text is one well-formed list.
+fn index_in_halves(text: &Arc<String>) -> Option<Index> {
+    let halves::Parts { frame, hole, items } = halves::split(text, MAX_ITEMS)?;
+    let head: Head = serde_json::from_str(&frame).ok()?;
+    let [stand_in] = head.items.as_deref()? else { return None };
+    (stand_in.get().as_ptr() == frame.get(hole..)?.as_ptr()).then(|| {
+        let mut indexer = Indexer::new(text);
+        indexer.add(text.trim(), &Head { items: Some(items), ..head }, None, 0);
+        indexer.index
+    })
 }
 
 struct Indexer<'a> {

@@ -1,6 +1,7 @@
 //! Files of JSON or YAML, as people and `kubectl get` save them.
 
 pub mod folder;
+mod halves;
 pub mod json;
 mod manifests;
 mod syntax;

@@ -174,3 +174,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_long_list_is_read_like_a_short_one() {
+    let pod = |n| serde_json::json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": format!("p{n}")}, "é": "é".repeat(500)});
+    let pods: Vec<_> = (0..1200).map(pod).collect();
+    let list = serde_json::json!({"apiVersion": "v1", "kind": "List", "items": pods});
+    let values = |text: String| {
+        let objects = read_text("file", text)?.objects;
+        anyhow::Ok(objects.iter().map(|object| object.to_value().unwrap()).collect::<Vec<_>>())
+    };
+    assert!(values(format!("{list}")).unwrap() == pods);
+    assert!(values(format!("{list:#}")).unwrap() == pods);
+    assert_eq!(values(format!("{list}\n{list}")).unwrap().len(), 2400);
+    let holder = format!(r#"{{"apiVersion":"v1","kind":"List","a":{list},"items":[{}]}}"#, pods[7]);
+    assert_eq!(values(holder).unwrap(), [pods[7].clone()]);
+    assert!(values(format!("{list:#}").replace("\"p900\"", "\"p900\"]")).is_err());
+}

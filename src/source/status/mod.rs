@@ -61,7 +61,9 @@ fn first_needs(focus: &Focus) -> Vec<Need> {
             policies.chain(resources.iter().flat_map(with_binding)).collect()
         }
     };
-    own.into_iter().chain(everywhere).collect()
+    // All the policies have nearly all the bindings, and that is the longest list: it cannot wait.
+    let bindings = own.contains(&Need::all(kinds::POLICY)).then(|| Need::all(kinds::BINDING));
+    own.into_iter().chain(bindings).chain(everywhere).collect()
 }
 
 /// The bindings that carry their ids, and the templates that they select.
