@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::filenames::Filenames;
 use super::policy_flags::{self, PolicyFlags, Resource, some_labels};
+use super::prompt::Cancelled;
 use super::reference::Reference;
 use super::targets::Stored;
 use super::vetting::Verdict;
@@ -283,18 +284,25 @@ impl<'a> Creation<'a> {
         let steps = args.open_steps(&draft, context);
         let mut wizard = Wizard::for_new(context, draft, home, args.selector.clone())?;
         wizard.walk(&steps)?;
+        let concluded = self.conclude(&mut wizard);
+        // After a failure, the command is all that is left of the answers.
+        if !concluded.as_ref().is_err_and(|error| error.is::<Cancelled>()) {
+            context.ui.note("");
+            context.ui.note("The same as one command:");
+            context.ui.note(format!("  {}", self.command_for(&wizard.draft)));
+        }
+        concluded
+    }
+
+    fn conclude(&mut self, wizard: &mut Wizard) -> Result<()> {
         let action = if self.writes.is_real() { "Create it" } else { "Finish the dry run" };
         while wizard.review(action, |draft| self.review(draft))? {
             match self.send(wizard.draft.manifest()) {
-                Ok(()) => break,
                 // The answers took work, so a refusal leads back to them.
                 Err(error) if write::is_refusal(&error) => wizard.refused(error),
-                Err(error) => return Err(error),
+                sent => return sent,
             }
         }
-        context.ui.note("");
-        context.ui.note("The same as one command:");
-        context.ui.note(format!("  {}", self.command_for(&wizard.draft)));
         Ok(())
     }
 

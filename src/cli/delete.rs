@@ -73,11 +73,12 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         return writes.finish();
     }
     let mut fleet = writes.survey(&policies);
-    writes.show(&describe(&policies, &fleet, &writes))?;
+    let going = policies.iter().map(|stored| &stored.policy.name).collect_vec();
+    writes.show(&describe(&policies, &going, &fleet, &writes))?;
     // Every question comes before the first write: the preview holds only for all of them.
     let thaws: Vec<_> = policies
         .iter()
-        .map(|stored| args.offer_resume(stored, &mut fleet, &writes))
+        .map(|stored| args.offer_resume(stored, &going, &mut fleet, &writes))
         .try_collect()?;
     policies.iter().try_for_each(|stored| ask_for_name(stored, &writes))?;
 
@@ -108,17 +109,15 @@ fn is_absent(name: &Reference, writes: &Writes) -> bool {
     name.policy_meanings(writes.context).is_ok_and(|meanings| meanings.iter().all(is_gone))
 }
 
-fn describe(policies: &[Stored], fleet: &Fleet, writes: &Writes) -> Screen {
+fn describe(policies: &[Stored], going: &[&PolicyRef], fleet: &Fleet, writes: &Writes) -> Screen {
     let mut screen = Screen::default();
     let flags = writes.context.global.connection.follow_up_flags();
-    let names = policies.iter().map(|stored| &stored.policy.name).collect_vec();
     for stored @ Stored { policy, value } in policies {
         screen.heading(format!("Deleting {}", stored.title()));
-
-        consequences::deletion(&mut screen, &Holdings::of(policy, fleet), &names, fleet, &flags);
+        consequences::deletion(&mut screen, &Holdings::of(policy, fleet), going, fleet, &flags);
         findings::show(&mut screen, &owners::warnings(policy, value, None));
     }
-    let changes = names.iter().map(|name| Change::Delete(name.key())).collect_vec();
+    let changes = going.iter().map(|name| Change::Delete(name.key())).collect_vec();
     let is_taken_over = |plan: &PlanReport| {
         plan.resources
             .iter()
@@ -137,14 +136,16 @@ impl Args {
     fn offer_resume(
         &self,
         stored: &Stored,
+        going: &[&PolicyRef],
         fleet: &mut Fleet,
         writes: &Writes,
     ) -> Result<Option<Shift>> {
         let (ui, policy) = (&writes.context.ui, &stored.policy);
-        let holdings = Holdings::of(policy, fleet);
-        if !policy.spec.suspension.pauses_any()
-            || (holdings.is_whole && holdings.bindings.is_empty())
-        {
+        if !policy.spec.suspension.pauses_any() {
+            return Ok(None);
+        }
+        // A policy that takes a binding over gives it its own suspension, as the plan shows.
+        if !Holdings::of(policy, fleet).may_be_stranded(going, fleet) {
             return Ok(None);
         }
         let will_ask = !self.resume && writes.needs_consent() && ui.can_prompt();
@@ -250,7 +251,9 @@ fn lingering(stored: &Stored, deadline: &Deadline, writes: &Writes) -> Result<Op
         stored.title(),
         words::and(finalizers)
     );
-    Ok(Some(Problem::new(problem).hint("is karmada-controller-manager running? The policy goes once that has released its resources")))
+    let hint = "is karmada-controller-manager running? The policy goes once that has released \
+                its resources";
+    Ok(Some(Problem::new(problem).hint(hint)))
 }
 
 struct Deadline(Instant);

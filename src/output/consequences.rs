@@ -6,10 +6,10 @@ use itertools::Itertools;
 use super::{Paint, Screen, Table, Text, diff, text};
 use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, PolicyRef, Share};
-use crate::fleet::Fleet;
 use crate::fleet::authoring::backlog::{Entry, Pending};
 use crate::fleet::authoring::holdings::{self, Holdings};
 use crate::fleet::authoring::suspension::Paused;
+use crate::fleet::{Fleet, Template};
 use crate::words;
 
 const UNSEEN: &str = "Its bindings cannot be listed, so what it holds is unknown.";
@@ -104,6 +104,11 @@ pub fn deletion(
     if !inherited.is_empty() {
         screen.indented(2, "Another policy takes these over at once, and may move them:");
         screen.table(4, inherited);
+        let mut paused = holdings.bindings.iter().filter(|own| own.spec.suspension.pauses_any());
+        if paused.any(|binding| holdings::heir(binding, deleted, fleet).is_some()) {
+            let caveat = "Unless that one is paused too, what has piled up for them is sent.";
+            screen.indented(2, caveat.caution());
+        }
     }
     let sent_along = holdings.dependencies.iter().filter(|key| {
         fleet
@@ -138,8 +143,8 @@ fn removal(screen: &mut Screen, bindings: &[&Binding], flags: &[String]) {
 
 /// `TYPE/NAME` for kubectl, with the group where a custom kind could share its name with another.
 fn typed(ObjectKey { kind, name, .. }: &ObjectKey) -> String {
-    let is_custom = kind.group.contains('.') && !kind.group.ends_with(".k8s.io");
-    let group = if is_custom { format!(".{}", kind.group) } else { String::new() };
+    let group =
+        if Template::is_built_in(kind) { String::new() } else { format!(".{}", kind.group) };
     format!("{}{group}/{name}", kind.kind.to_lowercase())
 }
 

@@ -3,9 +3,6 @@
 mod in_editor;
 mod proposal;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use anyhow::{Result, bail};
 
 use proposal::Proposal;
@@ -16,10 +13,11 @@ use super::wait::WaitArgs;
 use super::wizard::{Step, Wizard};
 use super::write::{self, ConfirmedWriteArgs, Writes};
 use super::{Context, Outcome};
-use crate::api::karmada::{Cluster, Policy};
+use crate::api::karmada::Policy;
 use crate::api::{LabelSelector, kinds};
 use crate::error::Problem;
 use crate::fleet::Fleet;
+use crate::fleet::authoring::suspension::reach;
 use crate::fleet::authoring::{Draft, check};
 use crate::source::Need;
 
@@ -146,13 +144,20 @@ impl Amendments {
         context: &Context,
     ) -> Result<Draft> {
         let mut draft = Draft::of(policy);
-        let clusters = self.look_up_clusters(policy, force, context)?;
+        let fleet = Fleet::from(context.source()?.load(&[Need::all(kinds::CLUSTER)])?);
+        if !force {
+            self.check_clusters(policy, &fleet)?;
+        }
+        if !self.settings.weights.is_empty() {
+            let used = reach(policy, &fleet).unwrap_or_default();
+            draft.spell_out_even_weights(used.iter().map(String::as_str));
+        }
         // Adding comes first, so that the only cluster can be swapped for another.
         for name in &self.add_cluster {
             if self.remove_cluster.contains(name) {
                 bail!("{name} is given to both --add-cluster and --remove-cluster");
             }
-            draft.add_cluster(name, clusters.get(name).map(|own| &**own))?;
+            draft.add_cluster(name, fleet.clusters.get(name).map(|own| &**own))?;
         }
         self.remove_cluster.iter().try_for_each(|name| draft.remove_cluster(name))?;
         self.settings.fill(&mut draft)?;
@@ -162,21 +167,12 @@ impl Amendments {
 
     /// Refuses a misspelt name, which would often change nothing and so go unnoticed. A cluster that
     /// has left the fleet can still be removed.
-    fn look_up_clusters(
-        &self,
-        policy: &Policy,
-        force: bool,
-        context: &Context,
-    ) -> Result<BTreeMap<String, Arc<Cluster>>> {
-        let fleet = Fleet::from(context.source()?.load(&[Need::all(kinds::CLUSTER)])?);
+    fn check_clusters(&self, policy: &Policy, fleet: &Fleet) -> Result<(), Problem> {
         let named =
             self.add_cluster.iter().chain(&self.remove_cluster).chain(&self.settings.exclude);
         let mut new =
             named.filter(|name| !policy.spec.placement.named_clusters().any(|own| own == *name));
-        match new.find_map(|name| check::unknown_cluster(name, &fleet)) {
-            Some(problem) if !force => Err(problem.into()),
-            _ => Ok(fleet.clusters),
-        }
+        new.find_map(|name| check::unknown_cluster(name, fleet)).map_or(Ok(()), Err)
     }
 
     fn amend_resources(&self, draft: &mut Draft, context: &Context) -> Result<()> {

@@ -16,12 +16,14 @@ pub struct Row<T> {
     pub chosen: bool,
     /// It cannot be chosen, and its note says why.
     pub locked: bool,
+    /// It leads to another question, so choosing all rows passes it by.
+    pub is_action: bool,
 }
 
 impl<T> Row<T> {
     pub fn new(value: T, label: impl std::fmt::Display, note: impl Into<Text>) -> Self {
         let (label, note) = (label.to_string(), note.into());
-        Self { value, label, note, group: "", chosen: false, locked: false }
+        Self { value, label, note, group: "", chosen: false, locked: false, is_action: false }
     }
 
     /// In a list of one choice, the cursor starts here.
@@ -113,7 +115,7 @@ impl<T> Picker<T> {
     fn choose_shown(&mut self, chosen: bool) {
         for at in &self.shown {
             if let Some(row) = self.rows.get_mut(*at).filter(|row| !row.locked) {
-                row.chosen = chosen;
+                row.chosen = chosen && !row.is_action;
             }
         }
         self.search_is_spent = true;

@@ -49,6 +49,13 @@ fn a_locked_row_cannot_be_chosen_in_any_way() {
 }
 
 #[test]
+fn choosing_all_passes_by_a_row_that_leads_to_another_question() {
+    let other = Row { is_action: true, ..Row::new("other", "Type one…", "") };
+    let mut picker = Picker::several([Row::new("web", "web", ""), other]);
+    assert_eq!(press(&mut picker, "→⏎"), Reaction::Answer(vec!["web"]));
+}
+
+#[test]
 fn escape_clears_the_search_before_it_goes_back() {
     assert_eq!(press(&mut resources(), "x⎋"), Reaction::Stay);
     assert_eq!(press(&mut resources(), "x⎋⎋"), Reaction::Back);

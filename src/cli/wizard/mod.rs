@@ -109,8 +109,8 @@ impl<'a> Wizard<'a> {
     }
 
     pub fn for_stored(context: &'a Context, draft: Draft) -> Result<Self> {
-        let namespaces = draft.resources.iter().map(|own| own.namespace.clone());
-        let home = namespaces.into_iter().find(|name| !name.is_empty());
+        let home =
+            draft.resources.iter().map(|own| own.namespace.clone()).find(|name| !name.is_empty());
         Ok(Self { is_new: false, ..Self::for_new(context, draft, home.as_deref(), None)? })
     }
 

@@ -57,7 +57,8 @@ impl<'a> Wizard<'a> {
         let kept = self.draft.resources.iter().filter(|own| !is_offered(own));
         let kept = kept.map(|own| self.row("Selected already", own.clone(), &judge)).collect_vec();
         let note = "any kind, existing or not".muted();
-        let other = Row { group: "Other", ..Row::new(None, "Type a resource…", note) };
+        let other =
+            Row { group: "Other", is_action: true, ..Row::new(None, "Type a resource…", note) };
 
         let mut picker = Picker::several(kept.into_iter().chain(offered).chain([other]));
         let unseen = fleet.store.forbidden().collect_vec();
@@ -183,10 +184,8 @@ impl<'a> Wizard<'a> {
     pub(super) fn has_replicas(&self) -> bool {
         const COUNTED: [GroupKind; 4] =
             [kinds::DEPLOYMENT, kinds::STATEFUL_SET, kinds::REPLICA_SET, kinds::JOB];
-        let is_custom =
-            |kind: &GroupKind| kind.group.contains('.') && !kind.group.ends_with(".k8s.io");
         let mut chosen = self.draft.resources.iter().map(ResourceSelector::group_kind);
-        chosen.any(|kind| COUNTED.contains(&kind) || is_custom(&kind))
+        chosen.any(|kind| COUNTED.contains(&kind) || !Template::is_built_in(&kind))
     }
 }
 

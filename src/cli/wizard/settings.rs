@@ -28,7 +28,7 @@ impl Wizard<'_> {
         };
         let line = Line::new(self.draft.priority.to_string(), judge).help(
             "Of the policies that match a free resource, the highest claims it. It \
-                 does not take a resource from the policy that holds it already.",
+             does not take a resource from the policy that holds it already.",
         );
         self.draft.priority = or_back!(self.context.ui.ask("Priority", line));
         Ok(Some(()))

@@ -93,6 +93,14 @@ impl Draft {
         self.replicas = Replicas::Weighted(weights);
     }
 
+    /// Writes out the 1 that each cluster weighs where there is no list of weights, so that setting
+    /// one weight does not empty the other clusters.
+    pub fn spell_out_even_weights<'a>(&mut self, clusters: impl IntoIterator<Item = &'a str>) {
+        if self.replicas == Replicas::Weighted(Vec::new()) {
+            self.replicas = Replicas::weighted(clusters.into_iter().map(|name| (name, 1)));
+        }
+    }
+
     /// Drops the weights of clusters that the draft no longer admits.
     pub fn drop_stray_weights(&mut self, fleet: &Fleet) {
         for (name, cluster) in &fleet.clusters {

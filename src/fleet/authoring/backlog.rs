@@ -10,8 +10,6 @@ use crate::fleet::Fleet;
 use crate::fleet::overrides::Overrides;
 use crate::fleet::render::{self, secrets};
 
-const BLANKED: &str = "kubectl-propagate/redacted";
-
 /// Fields that a member fills in, and that Karmada leaves as they are.
 const RETAINED: [(&str, &str); 5] = [
     ("/spec", "healthCheckNodePort"),
@@ -91,8 +89,9 @@ fn compare(
         .map_err(|failure| format!("an override fails: {failure}"))?;
     let mut running = running.to_value().map_err(|error| error.to_string())?;
     let mut wanted = rendered.manifest;
-    let is_blanked =
-        [&running, &template].iter().any(|own| own["metadata"]["annotations"][BLANKED].is_string());
+    let is_blanked = [&running, &template]
+        .iter()
+        .any(|own| own["metadata"]["annotations"][marks::REDACTED].is_string());
     level(&mut running, &mut wanted);
     if running == wanted && is_blanked {
         return Err("the snapshot has blanked its values".into());
@@ -127,7 +126,7 @@ fn level(running: &mut Value, wanted: &mut Value) {
             remove(side, "/spec", "replicas");
         }
         remove(side, "/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
-        remove(side, "/metadata/annotations", BLANKED);
+        remove(side, "/metadata/annotations", marks::REDACTED);
         render::prune(side);
         drop_nulls(side);
         render::drop_bookkeeping(side);

@@ -36,6 +36,16 @@ impl<'a> Holdings<'a> {
     pub fn clusters(&self) -> BTreeSet<&'a str> {
         self.bindings.iter().flat_map(|binding| binding.expected_clusters()).collect()
     }
+
+    /// Whether a binding may stay as it is once `deleted` are gone: no policy takes it over, or
+    /// only a Lazy one.
+    pub fn may_be_stranded(&self, deleted: &[&PolicyRef], fleet: &Fleet) -> bool {
+        let is_taken_over = |binding: &&Binding| {
+            let heir = heir(binding, deleted, fleet).and_then(|name| fleet.policies.get(name));
+            heir.is_some_and(|heir| !heir.is_lazy())
+        };
+        !self.is_whole || !self.bindings.iter().all(is_taken_over)
+    }
 }
 
 /// The kinds that may not be listed and without which [`heir`] can miss a policy.

@@ -104,3 +104,14 @@ fn a_namesake_created_during_the_question_is_not_deleted() {
     terminal.press("web\r").ends_with(2);
     assert!(!is_marked(&shop));
 }
+
+#[test]
+fn a_paused_policy_leaves_nothing_frozen_if_another_takes_all_over() {
+    let shop = Shop::new();
+    shop.run("pause web -y").success();
+    shop.play();
+    shop.run("delete web --dry-run").success().stdout_has("frozen");
+    let [.., c] = &shop.clusters;
+    shop.run(&format!("create heir -r deploy/web -C {c} --force")).success();
+    shop.run("delete web --dry-run").success().stdout_has("piled up").stdout_lacks("frozen");
+}

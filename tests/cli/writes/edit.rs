@@ -52,6 +52,26 @@ fn flags_change_what_they_name_and_nothing_else() {
 }
 
 #[test]
+fn one_weight_among_even_ones_leaves_the_other_clusters_theirs() {
+    let shop = Shop::new();
+    let [a, b, _] = &shop.clusters;
+    shop.change(json!({"spec": {"placement": {"replicaScheduling": {"weightPreference": null}}}}));
+    shop.run(&format!("edit web --weights {a}=3 -y")).success();
+    assert_eq!(shop.spec()["placement"], weighted(&[(a, 3), (b, 1)]));
+}
+
+#[test]
+fn with_wait_it_ends_well_once_the_rollout_is_healthy() {
+    let shop = Shop::new();
+    shop.karmada.update(&shop.web, |web| web.with(IMAGE, "registry.example/web:2.0"));
+    let cli = shop.karmada.cli();
+    let mut terminal = cli.on_terminal("edit web --priority 4 -y --wait");
+    terminal.sees("web edited");
+    shop.play();
+    terminal.sees("pp/web is healthy").ends_with(0);
+}
+
+#[test]
 fn resources_are_added_and_removed() {
     let shop = Shop::new();
     shop.run("edit web --remove-resource deploy/web -y")

@@ -40,6 +40,21 @@ fn a_rollout_is_staged_one_cluster_at_a_time() {
 }
 
 #[test]
+fn with_wait_a_canary_and_then_the_rest_end_well_once_they_are_healthy() {
+    let shop = Shop::new();
+    let ([a, ..], cli) = (&shop.clusters, shop.karmada.cli());
+    shop.run("pause web -y").success();
+    shop.karmada.update(&shop.web, |web| web.with(IMAGE, "registry.example/web:2.0"));
+    shop.play();
+    for line in [format!("resume web -C {a} -y --wait"), "resume web -y --wait".into()] {
+        let mut terminal = cli.on_terminal(&line);
+        terminal.sees("web resumed");
+        shop.play();
+        terminal.sees("pp/web is healthy").ends_with(0);
+    }
+}
+
+#[test]
 fn pause_names_the_dependencies_and_warns_about_lazy() {
     let shop = Shop::new();
     shop.change(json!({"spec": {"activationPreference": "Lazy", "propagateDeps": true}}));
