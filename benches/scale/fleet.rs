@@ -45,9 +45,13 @@ pub fn policy_on(number: usize, clusters: &[String]) -> Value {
 pub fn propagated(number: usize) -> [Propagated; 2] {
     let targets = targets(number);
     let policy = stored(policy_on(number, &targets));
-    deployments(number).map(|deployment| {
+    let play = |template: &Value| {
         let outcomes = targets.iter().map(|cluster| on(cluster, 2));
-        let played = Propagation::of(&policy, &deployment).to(outcomes).play(&Snapshot::default());
+        Propagation::of(&policy, template).to(outcomes).play(&Snapshot::default())
+    };
+    deployments(number).map(|deployment| {
+        // Claiming raises a generation, which no server can be told: so start from a claimed one.
+        let played = play(&play(&deployment).template);
         Propagated { binding: stored(played.binding), ..played }
     })
 }

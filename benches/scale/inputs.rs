@@ -70,8 +70,11 @@ pub fn filled_server() -> Karmada {
     for team in fleet::teams() {
         create(api, &team);
     }
+    // A fleet that is not settled would be another benchmark, and that should be known early.
+    create_policy(api, 0);
+    karmada.run("list -A").success().stdout_has(" Complete ");
     let writers = rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap();
-    writers.install(|| (0..WORKLOADS / 2).into_par_iter().for_each(|n| create_policy(api, n)));
+    writers.install(|| (1..WORKLOADS / 2).into_par_iter().for_each(|n| create_policy(api, n)));
     karmada
 }
 
@@ -81,7 +84,9 @@ fn create_policy(api: &Api, number: usize) {
     for Propagated { template, binding, works, .. } in &both {
         // The server chooses the template's uid, and the others must refer to that.
         let created = create(api, template);
-        for object in works.iter().chain([binding]) {
+        // The Works are there not to be read, so their status is not worth 25,000 more requests.
+        let works = works.iter().map(|work| work.clone().merge(json!({"status": null})));
+        for object in works.chain([binding.clone()]) {
             let text = object.to_string().replace(template.uid(), created.uid());
             create(api, &text.parse().unwrap());
         }
