@@ -51,7 +51,6 @@ kinds! {
     }
     "apiextensions.k8s.io" { DEFINITION = "CustomResourceDefinition" }
     "batch" { CRON_JOB = "CronJob", JOB = "Job" }
-    "discovery.k8s.io" { ENDPOINT_SLICE = "EndpointSlice" }
     "networking.k8s.io" { INGRESS = "Ingress" }
     "node.k8s.io" { RUNTIME_CLASS = "RuntimeClass" }
     "policy" { DISRUPTION_BUDGET = "PodDisruptionBudget" }

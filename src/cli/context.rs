@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::Ui;
 use super::connection::ConnectionArgs;
 use crate::source::{Snapshot, Source};
+use crate::words;
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -92,6 +93,21 @@ impl Context {
     /// Whether `--snapshot` or `--demo` stands in for the server.
     pub fn is_offline(&self) -> bool {
         self.global.demo || self.global.snapshot.is_some()
+    }
+
+    /// Points a hint that ends in a command at the source that this command was run against, so
+    /// that pasting one from a snapshot cannot write to a server.
+    pub fn aim(&self, hint: &mut Option<String>) {
+        let Some(hint) = hint.as_mut().filter(|hint| hint.contains(": kubectl ")) else { return };
+        let flags = match &self.global.snapshot {
+            _ if !hint.contains(": kubectl propagate ") => self.global.connection.follow_up_flags(),
+            Some(path) => vec!["--snapshot".into(), path.display().to_string()],
+            None if self.global.demo => vec!["--demo".into()],
+            None => self.global.connection.follow_up_flags(),
+        };
+        if !flags.is_empty() {
+            *hint = format!("{hint} {}", words::command(flags));
+        }
     }
 
     /// The namespace given with `-n`.

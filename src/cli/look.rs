@@ -138,16 +138,6 @@ impl Context {
         Err(problem.suggest(name, &known).hint(format!("there are {}", words::and(&known))).into())
     }
 
-    /// Points a hint that ends in a command at the server that this command was run against.
-    pub fn aim(&self, hint: &mut Option<String>) {
-        let flags = self.global.connection.follow_up_flags();
-        if let Some(hint) =
-            hint.as_mut().filter(|hint| hint.contains(": kubectl ") && !flags.is_empty())
-        {
-            *hint = format!("{hint} {}", words::command(flags));
-        }
-    }
-
     /// Prints a report whose screen is one table, or says on stderr that it is empty.
     pub fn show_table(
         &self,

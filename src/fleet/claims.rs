@@ -155,7 +155,7 @@ impl Fleet {
         matched
     }
 
-    /// The `dependentOverrides` that a policy is still waiting for.
+    /// The `dependentOverrides` that a policy is known to be waiting for.
     pub fn missing_overrides<'a>(&self, policy: &'a Policy) -> Vec<&'a str> {
         let namespace = policy.name.namespace.as_deref();
         let kind = if namespace.is_some() {
@@ -163,8 +163,10 @@ impl Fleet {
         } else {
             kinds::CLUSTER_OVERRIDE_POLICY
         };
-        let is_missing =
-            |name: &&str| self.store.get(&ObjectKey::new(kind.clone(), namespace, name)).is_none();
+        let is_missing = |name: &&str| {
+            !self.is_forbidden(&kind)
+                && self.store.get(&ObjectKey::new(kind.clone(), namespace, name)).is_none()
+        };
         policy.spec.dependent_overrides.iter().map(String::as_str).filter(is_missing).collect()
     }
 }

@@ -88,11 +88,6 @@ impl Fleet {
                 || self.unreadable.iter().any(|own| own.key == policy.key()))
     }
 
-    /// The templates of a namespace, or with `None` the cluster-scoped ones.
-    pub fn templates_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Template> {
-        within(&self.templates, namespace).map(|(_, template)| template)
-    }
-
     /// The bindings of a namespace, each with the key of its template.
     pub fn bindings_in(
         &self,

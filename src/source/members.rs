@@ -135,7 +135,8 @@ fn owned(workload: &Workload, kind: GroupKind) -> Need {
 }
 
 fn allowed(store: Store, kind: &GroupKind) -> Result<Store> {
-    anyhow::ensure!(!store.forbidden().contains(kind), "{}", Doubt::Forbidden(kind.clone()));
+    let refusal = Doubt::Forbidden(kind.clone());
+    anyhow::ensure!(!store.forbidden().contains(kind), "{refusal} there, or to use clusters/proxy");
     Ok(store)
 }
 

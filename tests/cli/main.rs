@@ -1,7 +1,7 @@
 //! The integration tests. They run the real binary, and share one test binary so that kube links once.
-#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, missing_docs)]
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
-pub mod support;
+mod support;
 
 mod completion;
 mod connect;
@@ -23,6 +23,7 @@ mod lint;
 mod look;
 mod packaging;
 mod plan;
+mod rbac;
 mod render;
 mod snapshot;
 mod wait;

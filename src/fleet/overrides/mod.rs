@@ -136,10 +136,6 @@ impl Overrides {
         self.policies.insert(policy.key.clone(), policy);
     }
 
-    pub fn get(&self, key: &ObjectKey) -> Option<&OverridePolicy> {
-        self.policies.get(key).map(|policy| &**policy)
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &OverridePolicy> {
         self.policies.values().map(|policy| &**policy)
     }

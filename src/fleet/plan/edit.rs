@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::merge::LAST_APPLIED;
 use crate::api::Quantity;
+use crate::api::karmada::marks::LAST_APPLIED;
 
 /// Fields that the server fills in again, with the value that it gives them.
 const DEFAULTS: [(&str, &str); 35] = [

@@ -4,8 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
 
 use crate::api::drop_nulls;
-
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+use crate::api::karmada::marks::LAST_APPLIED;
 
 pub struct Merged {
     pub object: Value,

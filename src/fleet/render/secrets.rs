@@ -3,9 +3,10 @@
 
 use serde_json::Value;
 
+use crate::api::karmada::marks::LAST_APPLIED;
+
 const HIDDEN: &str = "***";
 const VALUE_FIELDS: [&str; 2] = ["data", "stringData"];
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Masks a Secret. Anything else is left alone.
 pub fn mask(object: &mut Value) {

@@ -1,12 +1,16 @@
-//! Where other programs reach a member cluster.
+//! Where Karmada's proxy serves a member cluster.
 
 use super::Live;
 use super::target::without_password;
+
+pub(super) fn proxy_path(member: &str) -> String {
+    format!("/apis/cluster.karmada.io/v1alpha1/clusters/{member}/proxy")
+}
 
 impl Live {
     /// The member's address behind Karmada's proxy, as kubectl's `--server` takes it.
     pub fn member_url(&self, member: &str) -> String {
         let karmada = without_password(&self.transport.session().target.url.to_string());
-        format!("{karmada}/apis/cluster.karmada.io/v1alpha1/clusters/{member}/proxy")
+        karmada + &proxy_path(member)
     }
 }

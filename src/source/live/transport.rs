@@ -14,6 +14,7 @@ use tokio::time::{sleep, timeout};
 
 use super::Notice;
 use super::failure::{Failure, Status, in_member, root_cause};
+use super::member_url::proxy_path;
 use super::request::Request;
 use super::session::{Client, Session};
 use crate::error::Problem;
@@ -122,8 +123,7 @@ impl Transport {
     }
 
     async fn send(&self, client: &Client, request: &Request) -> Result<Body, Failure> {
-        let proxy = |name| format!("/apis/cluster.karmada.io/v1alpha1/clusters/{name}/proxy");
-        let prefix = self.member.as_ref().map(proxy).unwrap_or_default();
+        let prefix = self.member.as_deref().map(proxy_path).unwrap_or_default();
         let started = Instant::now();
         let response = self.await_answer(client.http.send(request.build(&prefix)?)).await;
         let response = response.and_then(|sent| sent.map_err(|error| Failure::of_sending(&error)));
