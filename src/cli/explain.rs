@@ -8,7 +8,7 @@ use super::reference::{self, Reference};
 use super::{Context, Outcome, explain_pod};
 use crate::api::{ObjectKey, kinds};
 use crate::error::Problem;
-use crate::fleet::{Template, claims, explain};
+use crate::fleet::{Template, explain};
 use crate::source::Need;
 use crate::{output, source};
 
@@ -65,11 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         context.ui.report(format, &report, || output::explain::policy(&report))?;
         return Ok(Outcome::Fine);
     }
-    let key = target.key(context)?;
-    if !claims::is_watched(&key.kind) {
-        let problem = Problem::new(format!("Karmada never propagates a {}", key.kind));
-        return Err(problem.hint("explain takes a resource template, a policy or a pod").into());
-    }
+    let key = target.template_key(context)?;
     let object = context.loading(|| reference::fetch(source, &key))?;
     let fleet = context.loading(|| source::explain::around_resource(source, &object))?;
     let report = explain::resource(&fleet, &Template::decode(&object)?, &gates);

@@ -13,7 +13,7 @@ use crate::lint::{self, Inspection, LintReport};
 use crate::nodes::identity::DEFAULT_CLUSTER_DOMAIN;
 use crate::output;
 use crate::source::fleet::{self, Scope};
-use crate::source::{Need, Source, files};
+use crate::source::{Need, Source, files, lookup};
 
 /// Check manifests, or a whole fleet, for mistakes
 ///
@@ -48,6 +48,11 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let report = if args.files.is_empty() {
         let namespace = context.explicit_namespace().filter(|_| !args.all_namespaces);
         let source = context.source()?;
+        if let Some(problem) =
+            namespace.and_then(|name| lookup::missing_namespaces(source, [name]).pop())
+        {
+            return Err(problem.into());
+        }
         context.loading(|| stored(source, namespace, &args.cluster_domain))?
     } else {
         let mut documents = files::read_documents(&args.files.filename, args.files.recursive)?;

@@ -232,7 +232,13 @@ impl Args {
         let items = now.items.iter().chain(left).collect_vec();
         // Laying out all the rows keeps the changed ones in line with those printed before.
         let page = self.screen(context, &items)?.render(context.ui.stdout());
-        let rows = page.split_inclusive('\n').skip(usize::from(!self.no_headers));
+        let mut rows = page.split_inclusive('\n');
+        let headings = if self.no_headers { None } else { rows.next() };
+        if let Some(headings) =
+            headings.filter(|_| before.items.is_empty() && self.output != Some(Format::Name))
+        {
+            context.ui.write(headings)?;
+        }
         for (item, row) in items.iter().zip(rows) {
             match old.remove(&item.reference()) {
                 Some(same) if same == *item => {}

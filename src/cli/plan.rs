@@ -1,16 +1,19 @@
 //! `plan`: what Karmada will do about a change, before it is made.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::filenames::Filenames;
 use super::format::{Format, VerdictOutput};
 use super::preview::GateArgs;
 use super::reference::{self, Reference};
 use super::{Context, Outcome};
-use crate::api::{ObjectKey, names};
+use crate::api::{ObjectKey, kinds, names};
 use crate::error::Problem;
+use crate::finding::Finding;
 use crate::fleet::plan::manifests::{self, Namespace};
 use crate::fleet::plan::{self, Change};
+use crate::source::{Source, lookup};
 use crate::{output, source};
 
 const EXAMPLES: &str = "\
@@ -61,7 +64,9 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         name: context.namespace()?,
         is_explicit: context.explicit_namespace().is_some(),
     };
-    let (mut changes, findings) = manifests::to_changes(&documents, namespace, source.catalog()?)?;
+    let (mut changes, mut findings) =
+        manifests::to_changes(&documents, namespace, source.catalog()?)?;
+    findings.extend(unknown_namespaces(&changes, source));
     changes.extend(relabellings(&args.label, context)?);
     for doomed in &args.delete {
         changes.push(Change::Delete(existing(doomed, context)?));
@@ -79,6 +84,20 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         if format == Some(Format::Markdown) { output::plan::comment } else { output::plan::screen };
     context.ui.report(format, &report, || layout(&report))?;
     Ok(args.output.fail_on.outcome(&report.findings, report.has_changes()))
+}
+
+fn unknown_namespaces(changes: &[Change], source: &Source) -> impl Iterator<Item = Finding> {
+    let keys: Vec<_> = changes.iter().map(Change::key).collect();
+    let is_created = |name: &&str| keys.contains(&ObjectKey::new(kinds::NAMESPACE, None, name));
+    let used = keys
+        .iter()
+        .filter_map(|key| key.namespace.as_deref())
+        .unique()
+        .filter(|name| !is_created(name));
+    lookup::missing_namespaces(source, used).into_iter().map(|Problem { message, mut hints }| {
+        Finding::warning("unknown-namespace", "Namespace", message)
+            .hint(hints.pop().unwrap_or("create it first".into()))
+    })
 }
 
 fn existing(reference: &Reference, context: &Context) -> Result<ObjectKey> {

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::Context;
 use crate::api::ObjectKey;
 use crate::error::Problem;
+use crate::fleet::claims;
 pub use crate::source::lookup::{fetch, not_found};
 
 /// `TYPE/NAME`, or a bare `NAME` whose type the command decides.
@@ -44,6 +45,16 @@ impl Reference {
     pub fn has_type(&self, spellings: &[&str]) -> bool {
         let typed = self.of_type.as_deref().and_then(|typed| typed.split('.').next());
         typed.is_some_and(|typed| spellings.iter().any(|own| own.eq_ignore_ascii_case(typed)))
+    }
+
+    /// As [`key`](Self::key), for a command that takes only what Karmada propagates.
+    pub fn template_key(&self, context: &Context) -> Result<ObjectKey> {
+        let key = self.key(context)?;
+        if !claims::is_watched(&key.kind) {
+            let problem = Problem::new(format!("{key} is not a resource that Karmada propagates"));
+            return Err(problem.hint("name a resource, such as deploy/web").into());
+        }
+        Ok(key)
     }
 
     /// The key of the object in the current namespace, whether or not it exists.

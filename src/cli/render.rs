@@ -51,7 +51,7 @@ Examples:
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let source = context.karmada()?;
-    let key = args.resource.key(context)?;
+    let key = args.resource.template_key(context)?;
     let (template, fleet) = context
         .loading(|| Ok((reference::fetch(source, &key)?.to_value()?, load(source, &key)?)))?;
     if let Some(name) = args.clusters.iter().find(|name| !fleet.clusters.contains_key(*name)) {

@@ -3,7 +3,7 @@
 use super::field::{Faults, Field};
 use super::schema::{self, Shape};
 use super::shape::Checker;
-use crate::api::{Catalog, GroupKind, Manifest, kinds, names};
+use crate::api::{Catalog, GroupKind, Manifest, ServedKind, kinds, names};
 use crate::error::closest;
 
 pub const SUBDOMAIN_RULE: &str =
@@ -49,18 +49,29 @@ fn wrong_version(root: &Field, served: &str, faults: &mut Faults) {
     faults.error(&root.get("apiVersion"), "unknown-type", message).hint(format!("use {served}"));
 }
 
-/// A slip in the type of a Karmada object would otherwise switch all of its checks off.
+/// A slip in an object's type would otherwise switch all of its checks off.
 fn misspelt_type(root: &Field, kind: &GroupKind, catalog: &Catalog, faults: &mut Faults) {
-    let checked = catalog.kinds().iter().filter(|own| schema::of(&own.group_kind()).is_some());
-    let may_be_ours = !kind.group.contains('.') || kind.group.contains("karmada");
-    if let Some(meant) = checked.clone().find(|own| own.kind == kind.kind).filter(|_| may_be_ours) {
+    let is_stable = |version: &str| !version.contains("alpha") && !version.contains("beta");
+    if let Some(served) = catalog.get(kind) {
+        if is_stable(&served.api_version) && !is_stable(root.get("apiVersion").text()) {
+            wrong_version(root, &served.api_version, faults);
+        }
+        return;
+    }
+    // A custom kind's group has a dot in it, so one without can only mean a built-in kind.
+    let is_custom = kind.group.contains('.');
+    let may_be_meant = |own: &&ServedKind| {
+        !is_custom || (kind.group.contains("karmada") && schema::of(&own.group_kind()).is_some())
+    };
+    let known = catalog.kinds().iter().filter(may_be_meant);
+    if let Some(meant) = known.clone().find(|own| own.kind == kind.kind) {
         wrong_version(root, &meant.api_version, faults);
-    } else if let Some(near) = closest(&kind.kind, checked.map(|own| &own.kind))
-        && kind.group == kinds::POLICY.group
+    } else if let Some(near) = closest(&kind.kind, known.map(|own| &own.kind))
+        && (!is_custom || kind.group == kinds::POLICY.group)
         && !OTHER_POLICY_KINDS.contains(&kind.kind.as_str())
     {
         faults
-            .error(&root.get("kind"), "unknown-type", "Karmada has no such kind")
+            .error(&root.get("kind"), "unknown-type", "the server has no such kind")
             .hint(format!("did you mean \"{near}\"?"));
     }
 }

@@ -243,15 +243,18 @@ fn decode_pods(objects: &[Object], nodes: &[Node], bad: &mut Vec<Unreadable>) ->
         }
         (pods, bad)
     };
-    let batches = if objects.len() <= BATCH {
-        vec![decode_batch(objects)]
-    } else {
-        objects.par_chunks(BATCH).map(decode_batch).collect()
-    };
     let mut pods = Vec::with_capacity(objects.len());
-    for (decoded, errors) in batches {
-        pods.extend(decoded);
-        bad.extend(errors);
+    // In waves, so that only some of the pods are ever held twice.
+    for wave in objects.chunks(32 * BATCH) {
+        let batches = if wave.len() <= BATCH {
+            vec![decode_batch(wave)]
+        } else {
+            wave.par_chunks(BATCH).map(decode_batch).collect()
+        };
+        for (decoded, errors) in batches {
+            pods.extend(decoded);
+            bad.extend(errors);
+        }
     }
     pods
 }

@@ -78,6 +78,12 @@ fn show_clusters(screen: &mut Screen, clusters: &[ClusterReason]) {
         own.overrides
             .iter()
             .for_each(|rule| screen.indented(6, text!["overridden by ".muted(), rule]));
+        if own.not_ready {
+            screen.indented(
+                6,
+                "the cluster is not Ready; it keeps what it has, but nothing reaches it".bad(),
+            );
+        }
         if own.paused {
             screen.indented(6, "paused: changes are not sent there".caution());
         }

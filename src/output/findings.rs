@@ -18,8 +18,16 @@ pub fn label(severity: Severity) -> Text {
 pub fn show<'a>(screen: &mut Screen, findings: impl IntoIterator<Item = &'a Finding>) {
     let runs = findings.into_iter().chunk_by(|&f| (f.severity, &f.message, &f.hint));
     for ((severity, message, hint), run) in &runs {
-        let subjects = words::and(run.map(|finding| &finding.subject));
-        screen.line(text![label(severity), ": ", subjects.strong(), ": ", message]);
+        let subjects = run.map(|finding| &finding.subject).collect_vec();
+        let each = if subjects.len() > 1 { "each of " } else { "" };
+        screen.line(text![
+            label(severity),
+            ": ",
+            each,
+            words::and(subjects).strong(),
+            ": ",
+            message
+        ]);
         if let Some(hint) = hint {
             screen.indented(4, text!["hint: ".muted(), hint]);
         }

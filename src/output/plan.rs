@@ -97,9 +97,10 @@ fn summary(report: &PlanReport) -> Text {
         })
         .collect_vec();
     if parts.is_empty() {
-        parts.push(
-            if report.has_changes() { "no resource is affected" } else { "no changes" }.into(),
-        );
+        parts.push(match report.written.len() {
+            0 => "no changes".into(),
+            count => format!("{} written, but nothing moves", words::count(count, "object")).into(),
+        });
     }
     parts.push(format!("{} unchanged", report.unchanged).into());
     let tally = findings::tally(&report.findings).map(|tally| format!(" {tally}."));
@@ -287,7 +288,7 @@ fn request(total: &ClusterTotal, resource: &str) -> Text {
     let describe = |amount| Quantity::describe(resource, amount);
     let free = total.free.as_ref().and_then(|free| free.get(resource).copied());
     match (total.requested.get(resource).copied().unwrap_or(0), free) {
-        (0, _) => "same".muted(),
+        (0, _) => "-".muted(),
         (less @ ..0, _) => describe(less).into(),
         (more, None) => format!("+{}, room unknown", describe(more)).caution(),
         (more, Some(free)) => format!("+{} of {} free", describe(more), describe(free))

@@ -1,9 +1,10 @@
 //! Finds one object that a user has named.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::{Need, Source};
-use crate::api::{Coverage, Object, ObjectKey};
+use crate::api::{Coverage, Object, ObjectKey, kinds};
 use crate::error::Problem;
 use crate::words;
 
@@ -37,4 +38,19 @@ pub fn not_found(source: &Source, key: &ObjectKey) -> Problem {
         }
         None => problem.suggest(name, known.iter().map(Object::name)),
     }
+}
+
+/// The problem with each of these namespaces that does not exist. With none to be seen at all,
+/// as for most users and many snapshots, that cannot be told.
+pub fn missing_namespaces<'a>(
+    source: &Source,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Vec<Problem> {
+    let store = source.load(&[Need::all(kinds::NAMESPACE).metadata_only()]).unwrap_or_default();
+    let known = store.all(&kinds::NAMESPACE).iter().map(Object::name).collect_vec();
+    let missing =
+        names.into_iter().unique().filter(|name| !known.is_empty() && !known.contains(name));
+    missing
+        .map(|name| Problem::new(format!("there is no namespace \"{name}\"")).suggest(name, &known))
+        .collect()
 }

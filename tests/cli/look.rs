@@ -294,3 +294,8 @@ fn only_what_is_needed_is_fetched() {
         assert!(is_narrowed || !is_large, "{}", request.target);
     }
 }
+
+#[test]
+fn a_narrow_terminal_gets_whole_rows() {
+    Cli::demo().on_terminal("list -A").sees("RESOURCES is left out to fit").ends_with(0);
+}

@@ -62,6 +62,11 @@ fn kubectl_takes_the_printed_drain_and_undo_commands() {
     assert_eq!(affinity()["exclude"], json!([a]));
     cli.kubectl(commands[1]).success();
     assert_eq!(affinity(), before);
+
+    karmada
+        .patch(&policy, json!({"spec": {"placement": {"clusterAffinity": {"exclude": [a, b]}}}}));
+    cli.kubectl(commands[1]).code(1);
+    assert_eq!(affinity()["exclude"], json!([a, b]));
 }
 
 #[test]
@@ -171,4 +176,36 @@ fn a_diff_never_shows_a_secret() {
         let run = cli.run(&format!("plan -f local.json {format}")).success();
         run.stdout_has("password").stdout_lacks(&base64("hunter"));
     }
+}
+
+#[test]
+fn slips_in_a_workload_are_named_with_their_place() {
+    let cli = Cli::demo();
+    let plan = |change: Value| {
+        cli.write("api.json", deployment("shop", "api", 1).merge(change).to_string());
+        cli.run("plan -f api.json --fail-on warning").code(1)
+    };
+    plan(json!({"kind": "Deploymnet"})).stdout_has("did you mean \"Deployment\"?");
+    plan(json!({"apiVersion": "app/v1"})).stdout_has("use apps/v1");
+    plan(json!({"apiVersion": "apps/v1beta1"})).stdout_has("use apps/v1");
+    plan(json!({"spec": {"replicas": "3"}}))
+        .stdout_has("api.json:1: Deployment shop/api: spec.replicas");
+    plan(json!({"metadata": {"namespace": "shpo"}})).stdout_has("did you mean \"shop\"?");
+    cli.run("lint -n shpo").code(2).stderr_has("there is no namespace \"shpo\"");
+}
+
+#[test]
+fn deleting_what_runs_nowhere_is_still_a_change() {
+    Cli::demo()
+        .run("plan --delete deploy/reviews --fail-on change")
+        .code(1)
+        .stdout_has("1 object written");
+}
+
+#[test]
+fn explain_says_that_a_cluster_is_down() {
+    let fleet = Snapshot::of([cluster("a"), not_ready(cluster("b"))]);
+    propagate(&fleet, "default", ["a", "b"]);
+    let report = fleet.cli().run("explain deploy/web -o json").success().json();
+    assert_eq!([0, 1].map(|at| &report["clusters"][at]["notReady"]), [false, true]);
 }

@@ -22,6 +22,11 @@ impl Cluster {
         self.status.conditions.is_true("Ready")
     }
 
+    /// Whether it reports that it is not Ready, rather than nothing at all.
+    pub fn is_down(&self) -> bool {
+        self.status.conditions.get("Ready").is_some() && !self.is_ready()
+    }
+
     pub fn serves(&self, api_version: &str, kind: &str) -> bool {
         let groups = self.status.api_enablements.iter();
         let mut served =

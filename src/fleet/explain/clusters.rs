@@ -43,7 +43,8 @@ pub fn explain(fleet: &Fleet, template: &Template, binding: &Binding, gates: &Ga
         let scheduled = run.as_ref().and_then(|(request, schedule)| {
             by_scheduler(name, request, &schedule.deciding, by_room, is_history)
         });
-        with_binding(scheduled.unwrap_or_default(), name, binding)
+        let not_ready = fleet.clusters.get(name).is_some_and(|cluster| cluster.is_down());
+        ClusterReason { not_ready, ..with_binding(scheduled.unwrap_or_default(), name, binding) }
     });
     let mut clusters = reasons.filter(|own| !own.reason.is_empty()).collect_vec();
     clusters.sort_by_key(|own| own.replicas.is_none());

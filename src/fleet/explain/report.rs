@@ -68,6 +68,8 @@ pub struct ClusterReason {
     pub limited_by: Option<String>,
     /// The override rules that change what it receives.
     pub overrides: Vec<String>,
+    /// Whether the cluster's Ready condition is other than True.
+    pub not_ready: bool,
     /// Whether changes are held back from it.
     pub paused: bool,
     /// Why its manifest cannot be written or applied.

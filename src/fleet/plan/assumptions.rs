@@ -21,6 +21,9 @@ pub fn of(comparison: &Comparison, gates: &Gates) -> Vec<String> {
                 .into(),
         );
     }
+    if !journal.created.is_empty() || !journal.edited.is_empty() {
+        assumed.push("The server accepts the resources; kubectl apply --dry-run=server checks all their fields.".into());
+    }
     let templates = comparison.resources.keys().filter_map(|key| after.templates.get(key));
     let interpreted = templates.filter(|own| after.demand(own).is_none()).map(|own| &own.key.kind);
     let interpreted = words::and(interpreted.unique());

@@ -17,9 +17,9 @@ impl Simulation<'_> {
         } else if key.kind == kinds::CLUSTER {
             self.unjoin(&key.name);
         } else {
-            return self.delete_template(key, stored);
+            self.delete_template(key, stored);
         }
-        self.journal.reconfigured.insert(key.clone());
+        self.journal.written.insert(key.clone());
     }
 
     /// A Namespace takes its contents along, and a CustomResourceDefinition its instances.

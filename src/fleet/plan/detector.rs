@@ -55,7 +55,7 @@ impl Simulation<'_> {
             return;
         }
         self.journal.policies.insert(policy.name.clone());
-        self.journal.reconfigured.insert(policy.name.key());
+        self.journal.written.insert(policy.name.key());
         self.revisit(&policy);
         if self.gates.preemption() {
             self.preempt(&policy);

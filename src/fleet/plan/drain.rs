@@ -145,6 +145,7 @@ fn exclude(fleet: &Fleet, drained: &[String]) -> Steps {
         let edits = affinity_paths(policy)
             .filter_map(|(path, own)| exclusion(&object, &path, own, drained));
         let (forward, back): (Vec<_>, Vec<_>) = edits.unzip();
+        let (forward, back) = (forward.concat(), back.concat());
         let patch = serde_json::from_value::<json_patch::Patch>(forward.clone().into());
         if !forward.is_empty()
             && patch.is_ok_and(|patch| json_patch::patch(&mut object, &patch).is_ok())
@@ -172,13 +173,14 @@ fn affinity_paths(policy: &Policy) -> impl Iterator<Item = (String, Option<&Clus
     placement.cluster_affinities.is_empty().then_some(plain).into_iter().chain(terms)
 }
 
-/// The JSON Patch operation that excludes the clusters, and the one that takes that back.
+/// The JSON Patch operations that exclude the clusters, and those that take that back. They test
+/// what they replace, and so fail rather than undo a later change such as a second drain.
 fn exclusion(
     object: &Value,
     path: &str,
     affinity: Option<&ClusterAffinity>,
     drained: &[String],
-) -> Option<(Value, Value)> {
+) -> Option<(Vec<Value>, Vec<Value>)> {
     let ClusterAffinity { cluster_names, exclude, .. } = affinity.cloned().unwrap_or_default();
     let is_open = |name: &&String| {
         !exclude.contains(name) && (cluster_names.is_empty() || cluster_names.contains(name))
@@ -193,11 +195,12 @@ fn exclusion(
     {
         (value, path) = (json!({field: value}), parent.to_owned());
     }
-    let back = match object.pointer(&path) {
-        Some(old) => json!({"op": "add", "path": path, "value": old}),
-        None => json!({"op": "remove", "path": path}),
-    };
-    Some((json!({"op": "add", "path": path, "value": value}), back))
+    let operation = |op: &str, value: &Value| json!({"op": op, "path": path, "value": value});
+    let (set, is_set) = (operation("add", &value), operation("test", &value));
+    Some(match object.pointer(&path) {
+        Some(old) => (vec![operation("test", old), set], vec![is_set, operation("add", old)]),
+        None => (vec![set], vec![is_set, json!({"op": "remove", "path": path})]),
+    })
 }
 
 fn patch_command(policy: &PolicyRef, operations: Vec<Value>) -> Vec<String> {
@@ -300,7 +303,7 @@ fn abandoned(resident: &Resident, played: &Simulation) -> Option<Finding> {
         Fate::Stuck => (
             "stays-behind",
             "stays on the drained cluster",
-            "have a policy that is not Lazy move it, or evict it with a NoExecute taint",
+            "--method exclude moves it, if a policy holds it and that policy is not Lazy",
         ),
         Fate::Stranded => (
             "nowhere-to-go",

@@ -33,8 +33,8 @@ pub struct Journal {
     pub policies: BTreeSet<PolicyRef>,
     /// Override policies that were written or deleted.
     pub overrides: BTreeSet<ObjectKey>,
-    /// Policies, override policies, clusters and rebalancers that are created, changed or deleted.
-    pub reconfigured: BTreeSet<ObjectKey>,
+    /// Objects of any kind that are created, changed or deleted.
+    pub written: BTreeSet<ObjectKey>,
     /// Clusters that are removed from Karmada.
     pub unjoined: BTreeSet<String>,
     pub mishaps: Vec<Mishap>,

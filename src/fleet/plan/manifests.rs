@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Change;
-use crate::api::{Catalog, Manifest, ServedKind, kinds};
+use crate::api::{Catalog, Manifest, Object, ServedKind, Unreadable, kinds};
 use crate::error::Problem;
 use crate::finding::{Finding, Severity};
 use crate::fleet::Template;
@@ -39,13 +39,29 @@ pub fn to_changes(
                     .hint("check the spelling, or install its CRD first"),
             );
         }
-        own.extend(served.and_then(|served| as_preferred(&mut manifest, served)));
-        if own.iter().all(|finding| finding.severity != Severity::Error) {
+        let is_taken =
+            |own: &[Finding]| own.iter().all(|finding| finding.severity != Severity::Error);
+        if is_taken(&own) {
+            own.extend(undecodable(&manifest));
+        }
+        if is_taken(&own) {
+            own.extend(served.and_then(|served| as_preferred(&mut manifest, served)));
             changes.push(Change::Apply(manifest.value));
         }
         findings.extend(own);
     }
     Ok((changes, findings))
+}
+
+/// A wrong value in a field that the model reads, such as `replicas: "3"`.
+fn undecodable(manifest: &Manifest) -> Option<Finding> {
+    let Unreadable { key, cause } =
+        Template::decode(&Object::from_value(&manifest.value)?).err()?;
+    let message = format!("{key}: {}", cause.replace("expected i32", "expected a whole number"));
+    Some(
+        Finding::error("invalid-manifest", manifest.place(), message)
+            .hint("the server would refuse it, so it is left out of the plan"),
+    )
 }
 
 /// Karmada sees every object in the preferred version, whichever it was written in.
@@ -54,20 +70,9 @@ fn as_preferred(manifest: &mut Manifest, served: &ServedKind) -> Option<Finding>
     if written == preferred {
         return None;
     }
-    let is_stable = |version: &str| !version.contains("alpha") && !version.contains("beta");
-    let message = format!("is written as {written}, but the server prefers {preferred}");
-    let finding =
-        if Template::is_built_in(&manifest.kind()) && is_stable(preferred) && !is_stable(written) {
-            Finding::error(
-                "unknown-type",
-                manifest.place(),
-                format!("{message} and no longer serves that"),
-            )
-        } else {
-            Finding::info("other-version", manifest.place(), message)
-        };
-    let finding =
-        finding.hint(format!("write it as {preferred}, which is also what selectors must name"));
+    let message = format!("is written as {written}, and planned as {preferred}");
+    let finding = Finding::info("other-version", manifest.place(), message)
+        .hint(format!("a selector matches it only as {preferred}"));
     manifest.value["apiVersion"] = preferred.into();
     Some(finding)
 }

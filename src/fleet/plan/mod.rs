@@ -65,16 +65,8 @@ fn report(fleet: &Fleet, changes: &[Change], gates: &Gates, played: &Simulation)
         comparison.resources.into_values().partition(|own| own.change == Impact::Unchanged);
     let known = resources.iter().filter(|resource| resource.before.is_some()).count();
     let unchanged = compare::managed(fleet).count().saturating_sub(known);
-    let reconfigured = played.journal.reconfigured.iter().map(ToString::to_string).collect();
-    PlanReport {
-        resources,
-        reconfigured,
-        unchanged,
-        clusters,
-        findings: found,
-        assumptions,
-        revisited,
-    }
+    let written = played.journal.written.iter().map(ToString::to_string).collect();
+    PlanReport { resources, written, unchanged, clusters, findings: found, assumptions, revisited }
 }
 
 /// The documents backwards, which swaps any two; and where more than two new policies want one

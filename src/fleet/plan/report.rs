@@ -14,9 +14,8 @@ use crate::finding::Finding;
 pub struct PlanReport {
     /// The resources that the change affects, by namespace, kind and name.
     pub resources: Vec<ResourcePlan>,
-    /// The policies, override policies, clusters and rebalancers that are created, changed or
-    /// deleted, as in `PropagationPolicy shop/web`.
-    pub reconfigured: Vec<String>,
+    /// The objects that are created, changed or deleted, as in `PropagationPolicy shop/web`.
+    pub written: Vec<String>,
     /// How many resources with a claim or a binding it leaves as they are.
     pub unchanged: usize,
     /// The clusters whose load changes.
@@ -41,7 +40,7 @@ impl PlanReport {
 
     /// Whether anything at all is different afterwards.
     pub fn has_changes(&self) -> bool {
-        !self.reconfigured.is_empty()
+        !self.written.is_empty()
             || self.resources.iter().any(|resource| resource.change != Impact::Unchanged)
     }
 }

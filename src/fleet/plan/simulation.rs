@@ -127,8 +127,8 @@ impl<'a> Simulation<'a> {
         } else if differs && claims::is_watched(&key.kind) {
             self.write_template(Template::decode(&object)?, edit);
         }
-        if differs && !claims::is_watched(&key.kind) {
-            self.journal.reconfigured.insert(key.clone());
+        if differs {
+            self.journal.written.insert(key.clone());
         }
         self.written.insert(key, Some(value));
         Ok(())

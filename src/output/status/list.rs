@@ -15,20 +15,34 @@ pub struct Layout {
     pub wide: bool,
     pub labels: bool,
     pub headings: bool,
-    /// If the table is wider than this, its last column becomes notes below it.
+    /// If the table is wider than this, WHY becomes notes below it, and then RESOURCES goes.
     pub fit: Option<usize>,
 }
 
+/// How much of a row is shown, from the most to the least.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Fit {
+    Whole,
+    WithoutWhy,
+    WithoutResources,
+    OneCluster,
+}
+
 pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
-    let whole = Screen::from(table(items, layout, false, now));
-    let overflows = |width| {
-        let page = whole.render(Terminal::default());
-        page.lines().any(|line| console::measure_text_width(line) > width)
+    let laid_out = |fit| (fit, Screen::from(table(items, layout, fit, now)));
+    let fits = |(_, screen): &(Fit, Screen)| {
+        layout.fit.is_none_or(|width| {
+            let page = screen.render(Terminal::default());
+            page.lines().all(|line| console::measure_text_width(line) <= width)
+        })
     };
-    if !layout.fit.is_some_and(overflows) {
-        return whole;
+    let choices = [Fit::Whole, Fit::WithoutWhy, Fit::WithoutResources, Fit::OneCluster];
+    let allowed = choices.into_iter().filter(|fit| !layout.wide || *fit <= Fit::WithoutWhy);
+    let (fit, mut screen) =
+        allowed.map(laid_out).find(fits).unwrap_or_else(|| laid_out(Fit::WithoutWhy));
+    if fit == Fit::Whole {
+        return screen;
     }
-    let mut screen = Screen::from(table(items, layout, true, now));
     screen.gap();
     for item in items {
         let namespace = item.namespace.as_ref().filter(|_| layout.namespaces);
@@ -38,31 +52,39 @@ pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
             screen.line(text![name.strong(), ": ", why]);
         }
     }
+    if fit > Fit::WithoutWhy {
+        screen.line(
+            "RESOURCES is left out to fit; a wider terminal, a pipe or -o wide shows it.".muted(),
+        );
+    }
     screen
 }
 
-fn table(items: &[&PolicyItem], layout: Layout, is_tight: bool, now: Timestamp) -> Table {
+fn table(items: &[&PolicyItem], layout: Layout, fit: Fit, now: Timestamp) -> Table {
     let mut headings = Vec::from_iter(layout.namespaces.then_some("NAMESPACE"));
-    headings.extend(["NAME", "KIND", "STATE", "CLUSTERS", "RESOURCES", "HEALTHY", "AGE"]);
+    headings.extend(["NAME", "KIND", "STATE", "CLUSTERS"]);
+    headings.extend((fit < Fit::WithoutResources).then_some("RESOURCES"));
+    headings.extend(["HEALTHY", "AGE"]);
     headings.extend(layout.wide.then_some(["PRIORITY", "STRATEGY"]).into_iter().flatten());
     headings.extend(layout.labels.then_some("LABELS"));
-    headings.extend((!is_tight).then_some("WHY"));
+    headings.extend((fit == Fit::Whole).then_some("WHY"));
     let mut table = Table::new(headings.into_iter().filter(|_| layout.headings));
     for item in items {
         table.row(
-            row(item, layout, is_tight, now)
+            row(item, layout, fit, now)
                 .into_iter()
-                .chain((!is_tight).then(|| why(item, layout.wide))),
+                .chain((fit == Fit::Whole).then(|| why(item, layout.wide))),
         );
     }
     table
 }
 
-fn row(item: &PolicyItem, layout: Layout, is_tight: bool, now: Timestamp) -> Vec<Text> {
-    let (clusters, resources) = match (layout.wide, is_tight) {
+fn row(item: &PolicyItem, layout: Layout, fit: Fit, now: Timestamp) -> Vec<Text> {
+    let (clusters, resources) = match (layout.wide, fit) {
         (true, _) => (usize::MAX, usize::MAX),
-        (false, true) => (2, 1),
-        (false, false) => (3, 1),
+        (false, Fit::Whole) => (3, 1),
+        (false, Fit::OneCluster) => (1, 1),
+        (false, _) => (2, 1),
     };
     let mut cells = Vec::from_iter(layout.namespaces.then(|| or_none(item.namespace.as_deref())));
     cells.extend([
@@ -70,14 +92,12 @@ fn row(item: &PolicyItem, layout: Layout, is_tight: bool, now: Timestamp) -> Vec
         badge(&item.kind).into(),
         state(item.state, item.is_doubtful),
         or_none(Some(&first_few(&item.clusters, clusters))),
-        first_few(&item.resource_names, resources).toned(if item.resources.is_empty() {
-            Tone::Muted
-        } else {
-            Tone::Plain
-        }),
-        health(item),
-        age::since(item.created_at, now).into(),
     ]);
+    if fit < Fit::WithoutResources {
+        let tone = if item.resources.is_empty() { Tone::Muted } else { Tone::Plain };
+        cells.push(first_few(&item.resource_names, resources).toned(tone));
+    }
+    cells.extend([health(item), age::since(item.created_at, now).into()]);
     if layout.wide {
         cells.extend([item.priority.plain(), item.strategy.plain()]);
     }

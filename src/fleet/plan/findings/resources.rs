@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::explain_command;
 use crate::api::karmada::{Binding, ClusterReport, ConflictResolution, Health, Strategy};
-use crate::api::{Truth, kinds};
+use crate::api::kinds;
 use crate::finding::Finding;
 use crate::fleet::plan::compare::Comparison;
 use crate::fleet::plan::journal::Stall;
@@ -78,9 +78,7 @@ impl<'a> Case<'a> {
     }
 
     fn is_down(&self, cluster: &str) -> bool {
-        let cluster = self.comparison.after.clusters.get(cluster);
-        let ready = cluster.and_then(|own| own.status.conditions.get("Ready"));
-        ready.is_some_and(|ready| ready.status != Truth::True)
+        self.comparison.after.clusters.get(cluster).is_some_and(|own| own.is_down())
     }
 
     fn is_preserved(&self) -> bool {
@@ -140,8 +138,9 @@ fn loses_every_cluster(case: &Case) -> Option<Finding> {
     };
     Some(if case.after.has_failed() {
         let why = case.after.message.as_deref().unwrap_or_default();
-        case.error("loses-every-cluster", format!("no cluster fits; {fate}"))
-            .hint(format!("check the policy's cluster names, labels and tolerations ({why})"))
+        case.error("loses-every-cluster", format!("no cluster fits; {fate}")).hint(format!(
+            "the policy must allow another cluster by name, label or toleration; {why}"
+        ))
     } else {
         case.warning("scaled-to-zero", format!("it has no replicas; {fate}"))
             .hint("Karmada keeps no empty copy of a workload that requests resources")
@@ -360,7 +359,7 @@ fn no_working_copy(case: &Case) -> Option<Finding> {
         return None;
     }
     let message = format!(
-        "leaves {}, and what remains in {} is not working",
+        "leaves {}, and what remains in {} is down or failing",
         words::and(left),
         words::and(remaining)
     );
