@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::status::{by_ids, merged};
+use super::status::merged;
 use super::{Need, Source};
+use crate::api::karmada::Work;
 use crate::api::{Event, GroupKind, ObjectKey, Store, kinds};
 use crate::fleet::Template;
 use crate::fleet::status::report::{EventItem, EventList, MemberPod, PodList, Subjects, Workload};
@@ -58,17 +59,15 @@ pub fn events(source: &Source, status: &PolicyStatus) -> Result<EventList> {
     let mut subjects = Subjects::default();
     for resource in &status.resources {
         subjects.add(resource.key.clone(), resource.template.map(|template| &template.meta));
-        resource.binding.iter().for_each(|own| subjects.add(own.key(), Some(&own.metadata)));
+        if let Some(binding) = resource.binding {
+            subjects.add(binding.key(), Some(&binding.metadata));
+            // Their names are known, and listing Works would have the server read them all.
+            for cluster in binding.clusters_with_works() {
+                subjects.add(Work::key_for(&resource.key, cluster), None);
+            }
+        }
     }
-    let ids = status.resources.iter().filter_map(|resource| resource.binding?.id());
-    let of_works =
-        |(label, ids): (_, Vec<_>)| by_ids(&Need::all(kinds::WORK).metadata_only(), label, &ids);
-    let works = ids.into_group_map().into_iter().flat_map(of_works).collect_vec();
-    let mut store = source.load(&works)?;
-    for work in store.all(&kinds::WORK) {
-        subjects.add(work.key(), work.meta().ok().as_ref());
-    }
-    store.merge(source.load(&event_needs(&subjects))?);
+    let store = source.load(&event_needs(&subjects))?;
 
     let mut items = EventItem::pick(&store, None, |event| subjects.covers(event));
     let hidden = store.forbidden().cloned().map(Doubt::Forbidden);

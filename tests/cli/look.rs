@@ -273,7 +273,9 @@ fn only_what_is_needed_is_fetched() {
 
     let requests = requests_of("list --scope pp");
     let for_works = requests.iter().filter(|request| request.path().ends_with("/works"));
-    let selector = for_works.exactly_one().ok().unwrap().query("labelSelector").unwrap();
+    let for_works = for_works.exactly_one().ok().unwrap();
+    assert!(for_works.path().contains(&format!("/karmada-es-{a}/")), "{}", for_works.target);
+    let selector = for_works.query("labelSelector").unwrap();
     let id = |binding: &Value| {
         binding.text("/metadata/labels/resourcebinding.karmada.io~1permanent-id").to_owned()
     };
@@ -292,6 +294,7 @@ fn only_what_is_needed_is_fetched() {
             ["labelSelector", "fieldSelector"].iter().any(|own| request.query(own).is_some());
         let is_large = large.iter().any(|plural| request.path().ends_with(&format!("/{plural}")));
         assert!(is_narrowed || !is_large, "{}", request.target);
+        assert!(!request.path().ends_with("/works"), "{}", request.target);
     }
 }
 

@@ -86,6 +86,12 @@ impl Binding {
         expected
     }
 
+    /// The clusters that should hold a copy, and those that still report one.
+    pub fn clusters_with_works(&self) -> BTreeSet<&str> {
+        let reporting = self.status.aggregated_status.iter().map(|own| own.cluster_name.as_str());
+        self.expected_clusters().into_iter().chain(reporting).collect()
+    }
+
     pub fn report_of(&self, cluster: &str) -> Option<&ClusterReport> {
         self.status.aggregated_status.iter().find(|report| report.cluster_name == cluster)
     }

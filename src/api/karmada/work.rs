@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::marks;
-use crate::api::{Conditions, Meta, Object, Truth};
+use crate::api::{Conditions, Meta, Object, ObjectKey, Truth, kinds};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
@@ -34,6 +34,22 @@ struct WorkStatus {
 }
 
 impl Work {
+    pub fn namespace_of(cluster: &str) -> String {
+        format!("{}{cluster}", marks::WORK_NAMESPACE_PREFIX)
+    }
+
+    /// The Work of a template for a cluster. Its name ends in a hash of the template's key.
+    pub fn key_for(template: &ObjectKey, cluster: &str) -> ObjectKey {
+        let name = template.name.replace(':', ".").to_lowercase();
+        let namespace = template.namespace.iter().map(|own| format!("{own}-")).collect::<String>();
+        let hashed = format!("{namespace}{name}-{}", template.kind).to_lowercase();
+        let fnv = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        let digits = hashed.bytes().fold(0x811c_9dc5, fnv).to_string();
+        let spell = |digit: char| "456789bcdf".chars().nth(digit.to_digit(10)? as usize);
+        let suffix: String = digits.chars().filter_map(spell).collect();
+        ObjectKey::new(kinds::WORK, Some(&Self::namespace_of(cluster)), &format!("{name}-{suffix}"))
+    }
+
     /// The id of a Work's binding and its cluster, without decoding its manifest.
     pub fn address(object: &Object) -> Option<(String, &str)> {
         let cluster = object.namespace()?.strip_prefix(marks::WORK_NAMESPACE_PREFIX)?;
@@ -61,5 +77,16 @@ impl Work {
     /// Whether the member refused it, which a binding learns a moment later.
     pub fn is_refused(&self) -> bool {
         self.status.conditions.get("Applied").is_some_and(|own| own.status == Truth::False)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_work_is_named_as_karmada_names_it() {
+        let key = Work::key_for(&ObjectKey::new(kinds::DEPLOYMENT, Some("shop"), "weighted"), "a");
+        assert_eq!(key.to_string(), "Work karmada-es-a/weighted-fdcf9cf9f");
     }
 }

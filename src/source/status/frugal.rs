@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::api::karmada::Binding;
+use crate::api::karmada::{Binding, Work};
 use crate::api::{GroupKind, LabelSelector, Operator, Requirement, kinds};
 use crate::source::Need;
 
@@ -36,15 +36,34 @@ impl Asked {
         requests
     }
 
-    /// Never widened: a fleet has a Work for every binding and cluster.
+    /// Never widened: a fleet has a Work for every binding and cluster. A server reads every Work in
+    /// a request's reach to apply its selector, so each is kept to one cluster's namespace, unless
+    /// a single request can stand for very many.
     pub fn works_of<'a>(&mut self, bindings: impl Iterator<Item = &'a Binding>) -> Vec<Need> {
-        let mut ids: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (label, id) in bindings.filter_map(Binding::id) {
-            if self.works.insert(id.into()) {
-                ids.entry(label).or_default().push(id);
+        let mut by_cluster: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for binding in bindings {
+            if let Some((label, id)) =
+                binding.id().filter(|(_, id)| self.works.insert((*id).into()))
+            {
+                for cluster in binding.clusters_with_works() {
+                    by_cluster.entry((label, cluster)).or_default().push(id);
+                }
             }
         }
-        ids.iter().flat_map(|(label, ids)| by_ids(&Need::all(kinds::WORK), label, ids)).collect()
+        let mut needs = Vec::new();
+        for (label, places) in &by_cluster.iter().chunk_by(|((label, _), _)| *label) {
+            let places = places.collect_vec();
+            let ids = places.iter().flat_map(|(_, ids)| ids.iter().copied()).unique().collect_vec();
+            if places.len() > FEW && ids.len() <= IDS_AT_ONCE {
+                needs.extend(by_ids(&Need::all(kinds::WORK), label, &ids));
+                continue;
+            }
+            for ((_, cluster), ids) in places {
+                let there = Need::all(kinds::WORK).within(Some(&Work::namespace_of(cluster)));
+                needs.extend(by_ids(&there, label, ids));
+            }
+        }
+        needs
     }
 }
 

@@ -10,14 +10,14 @@ use anyhow::Result;
 use itertools::Itertools;
 
 pub use follow::{Follower, Glimpse};
-pub use frugal::{by_ids, merged};
+pub use frugal::merged;
 
 use super::{Need, Source};
 use crate::api::karmada::{Binding, Policy};
 use crate::api::{Event, ObjectKey, Store, kinds};
 use crate::fleet::status::{Focus, Judge, Reason, ResourceStatus, Survey};
 use crate::fleet::{Fleet, Template, claims};
-use frugal::Asked;
+use frugal::{Asked, by_ids};
 
 pub fn load(source: &Source, focus: &Focus) -> Result<Fleet> {
     gather(focus, |needs| source.load(needs))
