@@ -36,10 +36,12 @@ impl Client {
     pub fn censor(&self, text: &str) -> String {
         /// Anything shorter is no secret, and would match ordinary words.
         const SHORTEST: usize = 8;
-        match self.credentials.user.token.as_ref().map(ExposeSecret::expose_secret) {
-            Some(token) if token.len() >= SHORTEST => text.replace(token, "<token>"),
-            _ => text.to_owned(),
-        }
+        let user = &self.credentials.user;
+        let of_provider = user.auth_provider.as_ref().and_then(|own| own.config.get("id-token"));
+        let tokens =
+            [user.token.as_ref().map(ExposeSecret::expose_secret), of_provider.map(|own| &**own)];
+        let secrets = tokens.into_iter().flatten().filter(|token| token.len() >= SHORTEST);
+        secrets.fold(text.to_owned(), |text, token| text.replace(token, "<token>"))
     }
 
     fn has_expired(&self) -> bool {
@@ -91,8 +93,8 @@ impl Session {
         let Target { url, proxy, cluster, .. } = &self.target;
         if user.impersonate.is_none()
             && (user.impersonate_uid.is_some()
-                || user.impersonate_groups.is_some()
-                || user.impersonate_user_extra.is_some())
+                || user.impersonate_groups.as_ref().is_some_and(|all| !all.is_empty())
+                || user.impersonate_user_extra.as_ref().is_some_and(|all| !all.is_empty()))
         {
             return Err(Problem::new("impersonation needs a user").hint("add --as NAME"));
         }

@@ -85,7 +85,12 @@ impl Target {
 /// A URL that is fit to print.
 pub fn without_password(url: &str) -> String {
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
-    let address = rest.rsplit_once('@').map_or(rest, |(_, address)| address);
+    // A path may have an "@" of its own, and a careless password a "/".
+    let authority = rest.split('/').next().unwrap_or(rest);
+    let port = authority.rsplit(['@', ']']).next().and_then(|host| host.rsplit_once(':'));
+    let is_sound = port.is_none_or(|(_, port)| port.parse::<u16>().is_ok());
+    let login = if is_sound { authority } else { rest };
+    let address = login.rfind('@').and_then(|at| rest.get(at + 1..)).unwrap_or(rest);
     format!("{scheme}{}", address.trim_end_matches('/'))
 }
 
@@ -246,5 +251,7 @@ mod tests {
     fn a_printed_address_has_no_password() {
         assert_eq!(without_password("https://me:p@ss@host:1/base/"), "https://host:1/base");
         assert_eq!(without_password("me:pass@host:1"), "host:1");
+        assert_eq!(without_password("https://me:p/ss@host"), "https://host");
+        assert_eq!(without_password("https://[::1]/admin@prod"), "https://[::1]/admin@prod");
     }
 }

@@ -186,6 +186,13 @@ impl Follower {
         loop {
             let started = Instant::now();
             let Err(failure) = self.follow(is_listed).await;
+            is_listed = false;
+            let failure = match failure.code() {
+                // The position of a quiet watch expires now and then, and that is no outage.
+                Some(410) if started.elapsed() > ROUND => continue,
+                Some(410) => Failure::CutShort("the watch fell too far behind".into()),
+                _ => failure,
+            };
             let problem = self.live.cannot("watch", &self.query.need, &failure);
             if matches!(failure, Failure::Local(_)) || matches!(failure.code(), Some(400..=405)) {
                 return self.tell(Event::Ended(problem));
@@ -193,7 +200,6 @@ impl Follower {
             self.tell(Event::Lost(problem));
             pause = if started.elapsed() > ROUND { shortest } else { longest.min(pause * 2) };
             tokio::time::sleep(pause).await;
-            is_listed = false;
         }
     }
 
@@ -255,10 +261,7 @@ impl Follower {
         let json = line.object.get();
         if line.r#type == "ERROR" {
             let status: Status = serde_json::from_str(json)?;
-            return Err(match status.code {
-                410 => Failure::CutShort("the watch fell too far behind".into()),
-                _ => Failure::Refused(status.into()),
-            });
+            return Err(Failure::Refused(status.into()));
         }
         self.resource_version = serde_json::from_str::<Versioned>(json)?.metadata.resource_version;
         if line.r#type != "BOOKMARK" {
