@@ -125,7 +125,7 @@ fn level(running: &mut Value, wanted: &mut Value) {
         if same_count {
             remove(side, "/spec", "replicas");
         }
-        remove(side, "/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
+        remove(side, "/metadata/annotations", marks::LAST_APPLIED);
         remove(side, "/metadata/annotations", marks::REDACTED);
         render::prune(side);
         drop_nulls(side);

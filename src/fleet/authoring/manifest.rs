@@ -15,7 +15,7 @@ pub fn decode(policy: &Value) -> anyhow::Result<Policy> {
 /// What the server or Karmada's webhook assigns: each map, and the keys in it.
 const ASSIGNED: [(&str, &[&str]); 3] = [
     ("/metadata/labels", &[marks::POLICY_ID, marks::CLUSTER_POLICY_ID]),
-    ("/metadata/annotations", &["kubectl.kubernetes.io/last-applied-configuration"]),
+    ("/metadata/annotations", &[marks::LAST_APPLIED]),
     (
         "/metadata",
         &[

@@ -10,6 +10,7 @@ use super::journal::{Journal, Mishap};
 use super::{Change, merge};
 use crate::api::karmada::{Binding, Policy, PolicyRef, marks};
 use crate::api::{Object, ObjectKey, Unreadable, kinds};
+use crate::fleet::overrides::Overrides;
 use crate::fleet::webster::TieBreak;
 use crate::fleet::{Fleet, Gates, Template, claims};
 use crate::lint;
@@ -153,5 +154,5 @@ impl Simulation<'_> {
 }
 
 pub(super) fn is_override(key: &ObjectKey) -> bool {
-    key.kind == kinds::OVERRIDE_POLICY || key.kind == kinds::CLUSTER_OVERRIDE_POLICY
+    Overrides::KINDS.contains(&key.kind)
 }
