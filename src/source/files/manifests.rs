@@ -61,7 +61,7 @@ fn name_of(path: &Path) -> String {
 
 fn read(path: &Path) -> Result<String> {
     if is_stdin(path) {
-        return text::read(std::io::stdin().lock(), 0, Limit::MANIFESTS);
+        return text::read(std::io::stdin().lock(), Limit::MANIFESTS);
     }
     if path.to_string_lossy().contains("://") && !path.exists() {
         bail!(Problem::new("-f takes no URL").hint("download it, or pipe it to -f -"));

@@ -1,8 +1,9 @@
 //! Files of JSON or YAML, as people and `kubectl get` save them.
 
 pub mod folder;
-mod halves;
-pub mod json;
+mod head;
+mod json;
+mod long_list;
 mod manifests;
 mod syntax;
 mod text;

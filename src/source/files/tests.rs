@@ -66,10 +66,33 @@ fn a_kind_that_only_sounds_like_a_list_is_an_object() {
 }
 
 #[test]
+fn a_head_of_any_shape_is_read_and_of_two_values_the_later_counts() {
+    let odd = r#"{"apiVersion": "v1", "kind": "Pod", "metadata": ["a"], "name": "b"}"#;
+    let twice = r#"{"apiVersion": "v1", "kind": 1, "kind": "Pod", "metadata": {"name": {}, "name": "\u0061"}}"#;
+    let list = format!(r#"{{"kind": "List", "items": [{odd}, {twice}, 7]}}"#);
+    let Loaded { objects, warnings } = read_text("f", list).unwrap();
+    assert_eq!(objects.iter().map(Object::name).collect_vec(), ["", "a"]);
+    assert_eq!(warnings, ["f: skipped 1 document without apiVersion and kind, at line 1"]);
+}
+
+#[test]
+fn a_long_file_is_read_whole_and_in_order() {
+    let numbers = (0..500_000).join("é");
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    write!(file, "\u{feff}{numbers}").unwrap();
+    assert!(text::read_file(file.path(), Limit::SNAPSHOT).unwrap() == numbers);
+}
+
+#[test]
 fn a_long_list_keeps_its_order() {
-    let items = (0..3000).map(|n| format!(r#"{{"metadata": {{"name": "{n}"}}}}"#)).join(",");
+    let items = (0..40_000).map(|n| format!(r#"{{"metadata": {{"name": "{n}"}}}}"#)).join(",");
     let text = format!(r#"{{"apiVersion": "v1", "kind": "PodList", "items": [{items}]}}"#);
-    assert_eq!(keys(&text), (0..3000).map(|n| format!("v1 Pod {n}")).collect_vec());
+    let wanted = (0..40_000).map(|n| format!("Pod {n}")).collect_vec();
+    // A second document sends it through the plain reader.
+    for text in [format!("{text} null"), text] {
+        let objects = read_text("f", text).unwrap().objects;
+        assert!(objects.iter().map(|object| object.key().to_string()).collect_vec() == wanted);
+    }
 }
 
 #[test]
@@ -144,15 +167,14 @@ fn marks_utf16_and_gzip_are_undone() {
     let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
     let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect_vec();
     for bytes in [marked.into(), gzip(&little), little, big] {
-        assert_eq!(text::read(&*bytes, 0, Limit::MANIFESTS).unwrap(), "a: 서울");
+        assert_eq!(text::read(&*bytes, Limit::MANIFESTS).unwrap(), "a: 서울");
     }
 }
 
 #[test]
 fn bytes_past_the_limits_or_not_text_are_refused() {
-    let refusal = |bytes: &[u8], mebibytes| {
-        text::read(bytes, 0, Limit { mebibytes }).unwrap_err().to_string()
-    };
+    let refusal =
+        |bytes: &[u8], mebibytes| text::read(bytes, Limit { mebibytes }).unwrap_err().to_string();
     let bomb = gzip(&[b' '; 1 << 20]).repeat(64);
     assert_eq!(refusal(&vec![b' '; 2 << 20], 1), "it is larger than the limit of 1 MiB");
     assert_eq!(refusal(&bomb, 1), "it is larger than the limit of 1 MiB");

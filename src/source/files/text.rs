@@ -6,6 +6,8 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use positioned_io::ReadAt;
+use rayon::prelude::*;
 
 use crate::error::Problem;
 
@@ -41,12 +43,24 @@ pub fn read_file(path: &Path, limit: Limit) -> Result<String> {
     if size > limit.bytes() {
         bail!(limit.exceeded());
     }
-    read(file, size, limit)
+    if size > MIB { unpack(read_in_pieces(&file, size)?, limit) } else { read(file, limit) }
 }
 
-/// Reads to the end, and undoes gzip and whatever encoding a byte-order mark names.
-pub fn read(reader: impl Read, expected_size: u64, limit: Limit) -> Result<String> {
-    let bytes = at_most(reader, expected_size, limit.bytes())?.ok_or_else(|| limit.exceeded())?;
+/// Most of the time of a long read goes into the kernel's finding pages, which threads can share.
+fn read_in_pieces(file: &File, size: u64) -> Result<Vec<u8>> {
+    const PIECE: usize = 1 << 20;
+    let mut bytes = vec![0; usize::try_from(size)?];
+    let pieces = bytes.par_chunks_mut(PIECE).enumerate();
+    pieces.try_for_each(|(number, piece)| file.read_exact_at((number * PIECE) as u64, piece))?;
+    Ok(bytes)
+}
+
+pub fn read(reader: impl Read, limit: Limit) -> Result<String> {
+    unpack(at_most(reader, 0, limit.bytes())?.ok_or_else(|| limit.exceeded())?, limit)
+}
+
+/// Undoes gzip, and whatever encoding a byte-order mark names.
+fn unpack(bytes: Vec<u8>, limit: Limit) -> Result<String> {
     decode(if bytes.starts_with(&GZIP_MAGIC) { gunzip(bytes, limit)? } else { bytes })
 }
 
