@@ -113,12 +113,7 @@ impl Catalog {
 
 fn plural_of(kind: &str) -> String {
     let name = kind.to_lowercase();
-    match name.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
-        Some(stem) => format!("{stem}ies"),
-        None if name == "endpoints" => name,
-        None if name.ends_with('s') => format!("{name}es"),
-        None => format!("{name}s"),
-    }
+    if name == "endpoints" { name } else { crate::words::plural(&name) }
 }
 
 #[cfg(test)]
