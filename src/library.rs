@@ -92,7 +92,7 @@ impl Snapshot {
         let namespace = Namespace { name: namespace, is_explicit: false };
         let catalog = self.source.catalog().map_err(Error)?;
         let (changes, findings) =
-            manifests::to_changes(&documents, namespace, catalog).map_err(Error::new)?;
+            manifests::to_changes(documents, namespace, catalog).map_err(Error::new)?;
         Ok(plan::plan(&self.fleet(&changes)?, &changes, &self.gates).with_findings(findings))
     }
 

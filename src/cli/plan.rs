@@ -65,7 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         is_explicit: context.explicit_namespace().is_some(),
     };
     let (mut changes, mut findings) =
-        manifests::to_changes(&documents, namespace, source.catalog()?)?;
+        manifests::to_changes(documents, namespace, source.catalog()?)?;
     findings.extend(unknown_namespaces(&changes, source));
     changes.extend(relabellings(&args.label, context)?);
     for doomed in &args.delete {

@@ -31,11 +31,17 @@ use priority::{Classes, Origin};
 /// For commands that go on to use the manifests: an error for all that the server would refuse,
 /// and a warning for each trap. Fill in `metadata.namespace` first where the file has none.
 pub fn manifests(manifests: &[Manifest]) -> Vec<Finding> {
-    let findings = files(manifests, DEFAULT_CLUSTER_DOMAIN).findings;
+    each_manifest(manifests).concat()
+}
+
+/// The same findings, in a list for each manifest.
+pub fn each_manifest(manifests: &[Manifest]) -> Vec<Vec<Finding>> {
     // A class that the files lack may well be on the server.
     let matters =
         |own: &Finding| own.severity < Severity::Info && own.code != priority::MISSING_CLASS;
-    findings.iter().map(LintFinding::placed).filter(matters).collect()
+    let placed =
+        |own: Vec<LintFinding>| own.iter().map(LintFinding::placed).filter(matters).collect();
+    each_document(manifests, DEFAULT_CLUSTER_DOMAIN).into_iter().map(placed).collect()
 }
 
 /// What the server refuses only as a change to `stored`. `new` is the whole object as it would
@@ -50,6 +56,11 @@ pub fn update(stored: &Value, new: &Manifest) -> Vec<Finding> {
 
 /// Everything that can be told from the documents alone.
 pub fn files(documents: &[Manifest], cluster_domain: &str) -> LintReport {
+    let findings = each_document(documents, cluster_domain).into_iter().flatten().collect();
+    LintReport { findings, checked: documents.len() }
+}
+
+fn each_document(documents: &[Manifest], cluster_domain: &str) -> Vec<Vec<LintFinding>> {
     let classes = Classes::among(documents, Origin::Files);
     let linter = Linter { catalog: &Catalog::built_in(), classes, cluster_domain };
     let (mut findings, mut seen) = (Vec::new(), HashMap::new());
@@ -69,9 +80,9 @@ pub fn files(documents: &[Manifest], cluster_domain: &str) -> LintReport {
                 faults.warn(&root, "defined-twice", message);
             }
         }
-        findings.extend(locate(document, faults));
+        findings.push(locate(document, faults));
     }
-    LintReport { findings, checked: documents.len() }
+    findings
 }
 
 /// The rules of each kind, which hold for a manifest and for a stored object alike.

@@ -109,6 +109,16 @@ fn a_document_that_the_server_would_refuse_is_an_error_and_changes_nothing() {
 }
 
 #[test]
+fn a_document_that_comes_twice_is_pointed_out_and_the_later_counts() {
+    let (cli, _) = saved();
+    let [earlier, later] = [9, 6].map(|replicas| deployment("default", "web", replicas));
+    cli.write("web.json", format!("{earlier}\n{later}"));
+    let report = cli.run("plan -f web.json -o json").success().json();
+    assert_eq!(report["resources"][0]["after"]["clusters"], json!({"a": 4, "b": 2}));
+    assert_eq!(report.text("/findings/0/code"), "defined-twice");
+}
+
+#[test]
 fn documents_go_to_the_current_namespace_and_may_not_contradict_the_flag() {
     let (cli, _) = saved();
     cli.write(

@@ -19,18 +19,19 @@ pub struct Namespace<'a> {
 
 /// The documents that the server would take, and findings about all of them.
 pub fn to_changes(
-    manifests: &[Manifest],
+    mut manifests: Vec<Manifest>,
     namespace: Namespace,
     catalog: &Catalog,
 ) -> Result<(Vec<Change>, Vec<Finding>), Problem> {
     let mut catalog = catalog.clone();
     manifests.iter().filter_map(defined_kind).for_each(|kind| catalog.learn(kind));
+    for manifest in &mut manifests {
+        place(manifest, namespace, catalog.get(&manifest.kind()))?;
+    }
+    let linted = lint::each_manifest(&manifests);
     let (mut changes, mut findings) = (Vec::new(), Vec::new());
-    for manifest in manifests {
+    for (mut manifest, mut own) in manifests.into_iter().zip(linted) {
         let served = catalog.get(&manifest.kind());
-        let mut manifest = manifest.clone();
-        place(&mut manifest, namespace, served)?;
-        let mut own = lint::manifests(std::slice::from_ref(&manifest));
         if served.is_none() && catalog.is_discovered() && manifest.defect().is_none() {
             let message =
                 format!("the server has no kind {} in {}", manifest.kind(), manifest.api_version());
