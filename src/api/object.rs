@@ -14,21 +14,21 @@ use super::{GroupKind, Labels, Meta};
 /// What identifies an object. Sorts by namespace, then kind, then name.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct ObjectKey {
-    pub namespace: Option<String>,
+    pub namespace: Option<CompactString>,
     pub kind: GroupKind,
-    pub name: String,
+    pub name: CompactString,
 }
 
 impl ObjectKey {
     pub fn new(kind: GroupKind, namespace: Option<&str>, name: &str) -> Self {
-        let namespace = namespace.filter(|namespace| !namespace.is_empty()).map(str::to_owned);
-        Self { namespace, kind, name: name.to_owned() }
+        let namespace = namespace.filter(|namespace| !namespace.is_empty()).map(Into::into);
+        Self { namespace, kind, name: name.into() }
     }
 
     /// `TYPE/NAME`, and `-n NAMESPACE` if there is one, as a command line takes them.
     pub fn arguments(&self) -> Vec<String> {
         let reference = format!("{}/{}", self.kind.kind.to_lowercase(), self.name);
-        let namespace = self.namespace.iter().flat_map(|name| ["-n".to_owned(), name.clone()]);
+        let namespace = self.namespace.iter().flat_map(|name| ["-n".to_owned(), name.to_string()]);
         std::iter::once(reference).chain(namespace).collect()
     }
 }

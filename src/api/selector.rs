@@ -108,6 +108,15 @@ impl LabelSelector {
             && self.match_expressions.iter().all(|part| part.accepts(labels.get(&part.key)))
     }
 
+    /// The labels that anything it matches must have.
+    pub fn required_labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        let single = self.match_expressions.iter().filter_map(|part| match &part.values[..] {
+            [value] if part.operator == Operator::In => Some((part.key.as_str(), value.as_str())),
+            _ => None,
+        });
+        self.match_labels.iter().chain(single)
+    }
+
     /// Each part that these labels fail, as `-l` spells it.
     pub fn unmet(&self, labels: &Labels) -> impl Iterator<Item = String> {
         let unequal =

@@ -8,6 +8,9 @@ use serde::de::DeserializeOwned;
 
 use super::{GroupKind, Object, ObjectKey, Unreadable};
 
+/// With fewer objects than this, starting threads costs more than it saves.
+const WORTH_THREADS: usize = 500;
+
 /// Whether the absence of an object means anything.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coverage {
@@ -46,7 +49,12 @@ impl Store {
         }
         let all = Arc::make_mut(&mut shelf.objects);
         all.extend(objects);
-        all.sort_by(|a, b| position(a).cmp(&position(b)));
+        let order = |a: &Object, b: &Object| position(a).cmp(&position(b));
+        if all.len() < WORTH_THREADS {
+            all.sort_by(order)
+        } else {
+            all.par_sort_by(order)
+        }
         all.dedup_by(|later, earlier| {
             let same = position(later) == position(earlier);
             if same {
@@ -134,8 +142,6 @@ impl Store {
         unreadable: &mut Vec<Unreadable>,
         decode: impl Fn(&Object) -> Result<T, Unreadable> + Send + Sync,
     ) -> Vec<T> {
-        /// Below this, starting threads costs more than it saves.
-        const WORTH_THREADS: usize = 500;
         let all = self.all(kind);
         let decoded: Vec<_> = if all.len() < WORTH_THREADS {
             all.iter().map(decode).collect()

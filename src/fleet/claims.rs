@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 
+use super::register::Tag;
 use super::{Fleet, Template};
 use crate::api::karmada::{Policy, PolicyRef, Rank, ResourceSelector, marks};
-use crate::api::{GroupKind, ObjectKey, kinds};
+use crate::api::{GroupKind, LabelSelector, ObjectKey, kinds};
 
 /// Whether Karmada ever treats objects of this kind as templates.
 pub fn is_watched(kind: &GroupKind) -> bool {
@@ -34,9 +35,10 @@ pub enum Exemption {
 
 impl Exemption {
     pub fn of(template: &Template) -> Option<Self> {
-        let skipped = template.key.namespace.clone().filter(|name| is_skipped_namespace(name));
+        let skipped = template.key.namespace.as_deref().filter(|name| is_skipped_namespace(name));
         let owner = template.meta.labels.get(marks::CLAIMED_ELSEWHERE).filter(|by| !by.is_empty());
-        skipped.map(Self::SkippedNamespace).or(owner.map(|by| Self::ClaimedElsewhere(by.into())))
+        let skipped = skipped.map(|name| Self::SkippedNamespace(name.into()));
+        skipped.or(owner.map(|by| Self::ClaimedElsewhere(by.into())))
     }
 }
 
@@ -127,22 +129,26 @@ impl Fleet {
 
     /// The templates that a selector matches, whoever holds them and exempt ones included.
     pub fn selected_by(&self, selector: &ResourceSelector) -> impl Iterator<Item = &Template> {
-        let first =
-            ObjectKey::new(selector.group_kind(), Some(&selector.namespace), &selector.name);
-        let nearby = if first.namespace.is_some() {
-            let from_first = self.templates.range(first.clone()..).map(|(_, template)| template);
-            Either::Left(from_first.take_while(move |template| {
-                let key = &template.key;
-                let named = first.name.is_empty() || key.name == first.name;
-                named && key.kind == first.kind && key.namespace == first.namespace
-            }))
-        } else {
-            Either::Right(self.templates.values())
+        self.near(selector)
+            .into_iter()
+            .filter(|own| selector.rank(own.api_version(), &own.key, &own.meta.labels).is_some())
+    }
+
+    /// The templates that an index cannot rule out for a selector, in order.
+    fn near(&self, selector: &ResourceSelector) -> Vec<&Template> {
+        let key = ObjectKey::new(selector.group_kind(), Some(&selector.namespace), &selector.name);
+        let scope = key.namespace.as_deref();
+        let labels = selector.label_selector.iter().flat_map(LabelSelector::required_labels);
+        let tagged = match (scope, key.name.as_str()) {
+            (_, "") => self.templates.candidates(labels.map(|label| Tag::Labelled(scope, label))),
+            (None, name) => self.templates.candidates([Tag::Named(name)]),
+            _ => return self.templates.get(&key).map(|own| &**own).into_iter().collect(),
         };
-        let matches = |own: &&Template| {
-            selector.rank(own.api_version(), &own.key, &own.meta.labels).is_some()
-        };
-        nearby.map(|template| &**template).filter(matches)
+        match (tagged, scope) {
+            (Some(tagged), _) => tagged.into_iter().map(|(_, template)| template).collect(),
+            (None, Some(_)) => self.templates.within(scope).map(|(_, template)| template).collect(),
+            (None, None) => self.templates.values().map(|template| &**template).collect(),
+        }
     }
 
     /// The templates that a policy could claim, whoever holds them, in order.
@@ -168,5 +174,46 @@ impl Fleet {
                 && self.store.get(&ObjectKey::new(kind.clone(), namespace, name)).is_none()
         };
         policy.spec.dependent_overrides.iter().map(String::as_str).filter(is_missing).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::iproduct;
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::{Object, Store};
+
+    #[test]
+    fn every_kind_of_selector_finds_what_a_scan_does() {
+        let templates = iproduct!(["ConfigMap", "Service"], ["a", "b"], ["web", "db"]);
+        let store = templates.filter_map(|(kind, namespace, name)| {
+            let labels = json!({"app": name, "team": namespace});
+            let metadata = json!({"namespace": namespace, "name": name, "labels": labels});
+            Object::from_value(&json!({"apiVersion": "v1", "kind": kind, "metadata": metadata}))
+        });
+        let fleet = Fleet::from(store.collect::<Store>());
+        let app =
+            |operator, values| json!([{"key": "app", "operator": operator, "values": values}]);
+        let label_selectors = [
+            json!(null),
+            json!({"matchLabels": {"app": "db", "team": "a"}}),
+            json!({"matchExpressions": app("In", &["db"][..])}),
+            json!({"matchExpressions": app("In", &["db", "web"])}),
+            json!({"matchExpressions": app("NotIn", &["db"])}),
+        ];
+        for (namespace, name, labels) in iproduct!(["", "a"], ["", "web"], label_selectors) {
+            let selector: ResourceSelector = serde_json::from_value(json!({
+                "apiVersion": "v1", "kind": "Service",
+                "namespace": namespace, "name": name, "labelSelector": labels,
+            }))
+            .unwrap();
+            let mut scanned = fleet.templates.values().collect_vec();
+            scanned.retain(|own| selector.rank("v1", &own.key, &own.meta.labels).is_some());
+            assert!(!scanned.is_empty());
+            let found = fleet.selected_by(&selector).map(|template| &template.key);
+            itertools::assert_equal(found, scanned.iter().map(|template| &template.key));
+        }
     }
 }

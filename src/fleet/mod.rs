@@ -8,6 +8,7 @@ pub mod near_miss;
 pub mod overrides;
 pub mod plan;
 mod pod_spec;
+mod register;
 pub mod render;
 pub mod scheduler;
 mod state;

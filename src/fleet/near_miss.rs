@@ -50,8 +50,9 @@ impl Miss {
             let (written, served) = (selector.api_version.clone(), template.api_version().into());
             misses.push(Self::ApiVersion { written, served });
         }
-        if !selector.namespace.is_empty() && key.namespace.as_ref() != Some(&selector.namespace) {
-            let (written, actual) = (selector.namespace.clone(), key.namespace.clone());
+        if !selector.namespace.is_empty() && key.namespace.as_deref() != Some(&selector.namespace) {
+            let (written, actual) =
+                (selector.namespace.clone(), key.namespace.as_deref().map(Into::into));
             // Every selector of a whole kind misses the other namespaces, and means to.
             misses.push(
                 (is_named || actual.is_none()).then_some(Self::Namespace { written, actual })?,

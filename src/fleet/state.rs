@@ -3,22 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use itertools::Either;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::register::{Register, Tag};
 use super::{Demand, Template, claims};
 use crate::api::karmada::{Binding, Claim, Cluster, Policy, PolicyRef};
-use crate::api::{Coverage, GroupKind, Object, ObjectKey, Store, Unreadable, kinds};
+use crate::api::{Coverage, GroupKind, Meta, Object, ObjectKey, Store, Unreadable, kinds};
 
 /// Objects are shared, so a plan can copy the fleet cheaply and change the copy.
 #[derive(Debug, Clone, Default)]
 pub struct Fleet {
     pub clusters: BTreeMap<String, Arc<Cluster>>,
     pub policies: BTreeMap<PolicyRef, Arc<Policy>>,
-    pub templates: BTreeMap<ObjectKey, Arc<Template>>,
+    pub templates: Register<Template>,
     /// By the key of their template, which may be gone.
-    pub bindings: BTreeMap<ObjectKey, Arc<Binding>>,
+    pub bindings: Register<Binding>,
     /// Everything that was loaded, as it came, and which kinds were forbidden.
     pub store: Store,
     /// What is in the store but could not be decoded.
@@ -41,15 +41,16 @@ impl Fleet {
         }
         for kind in [kinds::POLICY, kinds::CLUSTER_POLICY] {
             let decode = |o: &_| Policy::decode(o).map(|own| (own.name.clone(), Arc::new(own)));
-            add(&mut self.policies, stage.decode_with(&kind, &mut odd, decode));
+            self.policies
+                .append(&mut stage.decode_with(&kind, &mut odd, decode).into_iter().collect());
         }
         for kind in [kinds::BINDING, kinds::CLUSTER_BINDING] {
             let bindings = stage.decode_with(&kind, &mut odd, |o| self.decode_binding(o));
-            add(&mut self.bindings, bindings);
+            self.bindings.extend(bindings);
         }
         for kind in stage.kinds().filter(|kind| claims::is_watched(kind)) {
             let decode = |o: &_| Template::decode(o).map(|own| (own.key.clone(), Arc::new(own)));
-            add(&mut self.templates, stage.decode_with(kind, &mut odd, decode));
+            self.templates.extend(stage.decode_with(kind, &mut odd, decode));
         }
         let scripts = stage.decode::<Interpreter>(&Self::INTERPRETER, &mut odd);
         self.customized.extend(scripts.iter().filter_map(Interpreter::counts_replicas_of));
@@ -93,18 +94,19 @@ impl Fleet {
         &self,
         namespace: Option<&str>,
     ) -> impl Iterator<Item = (&ObjectKey, &Binding)> {
-        within(&self.bindings, namespace)
+        self.bindings.within(namespace)
     }
 
     /// The templates that carry a policy's marks.
     pub fn claimed_by(&self, policy: &PolicyRef) -> impl Iterator<Item = &Template> {
-        let nearby = in_reach(&self.templates, policy).map(|(_, template)| template);
-        nearby.filter(|template| Claim::names(&template.meta, policy))
+        let likely = self.templates.candidates([Tag::ClaimedBy(policy)]).into_iter().flatten();
+        likely.filter(|(key, own)| is_marked(key, &own.meta, policy)).map(|(_, template)| template)
     }
 
     /// The bindings that carry a policy's marks.
     pub fn bindings_of(&self, policy: &PolicyRef) -> impl Iterator<Item = (&ObjectKey, &Binding)> {
-        in_reach(&self.bindings, policy).filter(|(_, own)| Claim::names(&own.metadata, policy))
+        let likely = self.bindings.candidates([Tag::ClaimedBy(policy)]).into_iter().flatten();
+        likely.filter(|(key, own)| is_marked(key, &own.metadata, policy))
     }
 
     /// The replicas and requests of a template. `None` if only an interpreter can tell.
@@ -113,28 +115,10 @@ impl Fleet {
     }
 }
 
-/// A map that is built in one go takes far fewer comparisons, and half the room.
-fn add<K: Ord, V>(map: &mut BTreeMap<K, V>, entries: Vec<(K, V)>) {
-    if map.is_empty() { *map = entries.into_iter().collect() } else { map.extend(entries) }
-}
-
-fn within<'a, T>(
-    objects: &'a BTreeMap<ObjectKey, Arc<T>>,
-    namespace: Option<&str>,
-) -> impl Iterator<Item = (&'a ObjectKey, &'a T)> {
-    let from_here = objects.range(ObjectKey::new(GroupKind::default(), namespace, "")..);
-    let here = from_here.take_while(move |(key, _)| key.namespace.as_deref() == namespace);
-    here.map(|(key, object)| (key, &**object))
-}
-
-fn in_reach<'a, T>(
-    objects: &'a BTreeMap<ObjectKey, Arc<T>>,
-    policy: &PolicyRef,
-) -> impl Iterator<Item = (&'a ObjectKey, &'a T)> {
-    match policy.namespace.as_deref() {
-        None => Either::Left(objects.iter().map(|(key, object)| (key, &**object))),
-        namespace => Either::Right(within(objects, namespace)),
-    }
+/// Marks that were copied into another namespace mean nothing to a PP.
+fn is_marked(key: &ObjectKey, meta: &Meta, policy: &PolicyRef) -> bool {
+    (policy.is_cluster_scoped() || policy.namespace.as_deref() == key.namespace.as_deref())
+        && Claim::on(meta).is_some_and(|claim| claim.policy == *policy)
 }
 
 impl From<Store> for Fleet {

@@ -84,8 +84,8 @@ impl Template {
         ResourceRef {
             api_version: self.api_version().into(),
             kind: self.key.kind.to_string(),
-            namespace: self.key.namespace.clone().unwrap_or_default(),
-            name: self.key.name.clone(),
+            namespace: self.key.namespace.as_deref().unwrap_or_default().into(),
+            name: self.key.name.to_string(),
             uid: self.meta.uid.clone(),
             resource_version: self.meta.resource_version.clone(),
         }

@@ -220,10 +220,11 @@ fn left_behind(fleet: &Fleet, template: &Template, binding: &Binding) -> Option<
     let existing = template.dependencies.iter().filter(|key| fleet.templates.contains_key(key));
     let missing = existing.filter(|key| {
         let reached = fleet.bindings.get(key).map(|own| destinations(own)).unwrap_or_default();
-        let is_reached = |name: &&String| reached.iter().any(|share| share.name == **name);
+        let is_reached = |name: &str| reached.iter().any(|share| share.name == name);
         let before = lacking.len();
-        lacking
-            .extend(binding.spec.clusters.iter().map(|s| &s.name).filter(|name| !is_reached(name)));
+        lacking.extend(
+            binding.spec.clusters.iter().map(|s| s.name.as_str()).filter(|name| !is_reached(name)),
+        );
         lacking.len() > before
     });
     let missing = words::and(missing.map(|key| format!("{} {}", key.kind, key.name)));
@@ -244,7 +245,7 @@ fn failing_overrides(
     let whole = overrides.selects(template).then(|| template.object.to_value());
     let Some(Ok(whole)) = whole else { return Vec::new() };
     let clusters =
-        destinations(binding).into_iter().filter_map(|own| fleet.clusters.get(&own.name));
+        destinations(binding).into_iter().filter_map(|own| fleet.clusters.get(own.name.as_str()));
     let failures = clusters.filter_map(|cluster| {
         Some((cluster.name(), *render::render(&whole, binding, cluster, overrides).err()?))
     });

@@ -32,8 +32,12 @@ impl Classes {
     pub fn among(manifests: &[Manifest], origin: Origin) -> Self {
         let classes = manifests.iter().filter(|own| own.kind() == kinds::PRIORITY_CLASS);
         let default = classes.clone().find(|class| class.value["globalDefault"] == true);
-        let first_default = default.map(|class| class.key().name);
-        Self { origin, names: classes.map(|class| class.key().name).collect(), first_default }
+        let first_default = default.map(|class| class.key().name.into_string());
+        Self {
+            origin,
+            names: classes.map(|class| class.key().name.into_string()).collect(),
+            first_default,
+        }
     }
 
     pub fn check_class(&self, root: &Field, faults: &mut Faults) {

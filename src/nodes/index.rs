@@ -1,48 +1,11 @@
 //! Indexes that narrow a search by label. They only offer candidates: callers test each one.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use itertools::Itertools;
 
 use super::objects::{ControllerId, Pod, PodId};
-use crate::api::{LabelSelector, Labels, Operator};
-
-/// Lists filed under the hash of a key. A collision merely adds candidates, so no key is kept.
-#[derive(Debug, Clone)]
-struct Postings<T>(HashMap<u64, Vec<T>>);
-
-impl<T> Default for Postings<T> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-impl<T: PartialEq> Postings<T> {
-    fn hash(key: impl Hash) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::default().hash_one(key)
-    }
-
-    fn file(&mut self, key: impl Hash, item: T) {
-        let list = self.0.entry(Self::hash(key)).or_default();
-        if list.last() != Some(&item) {
-            list.push(item);
-        }
-    }
-
-    fn get(&self, key: impl Hash) -> &[T] {
-        self.0.get(&Self::hash(key)).map_or(&[], Vec::as_slice)
-    }
-}
-
-/// The labels that anything the selector matches must have.
-fn required_labels(selector: &LabelSelector) -> impl Iterator<Item = (&str, &str)> {
-    let single = selector.match_expressions.iter().filter_map(|part| match &part.values[..] {
-        [value] if part.operator == Operator::In => Some((part.key.as_str(), value.as_str())),
-        _ => None,
-    });
-    selector.match_labels.iter().chain(single)
-}
+use crate::api::{LabelSelector, Labels, Postings};
 
 /// Finds the selectors that may match given labels.
 #[derive(Debug, Clone)]
@@ -61,7 +24,7 @@ impl<T> Default for SelectorIndex<T> {
 impl<T: Copy + Ord> SelectorIndex<T> {
     /// Files a selector that applies in one namespace, or in several.
     pub fn insert(&mut self, namespace: Option<&str>, selector: &LabelSelector, item: T) {
-        match required_labels(selector).next() {
+        match selector.required_labels().next() {
             Some(label) => self.by_label.file((namespace, label), item),
             None => self.loose.file(namespace, item),
         }
@@ -106,7 +69,7 @@ impl PodIndex {
     /// The shortest list that holds every pod which the selector matches in the namespace.
     pub fn candidates(&self, namespace: Option<&str>, selector: &LabelSelector) -> &[PodId] {
         let scope = namespace.map_or(&self.all[..], |name| self.by_namespace.get(name));
-        let lists = required_labels(selector).map(|label| self.by_label.get(label));
+        let lists = selector.required_labels().map(|label| self.by_label.get(label));
         lists.fold(scope, |best, list| if list.len() < best.len() { list } else { best })
     }
 

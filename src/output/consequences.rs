@@ -130,7 +130,7 @@ fn removal(screen: &mut Screen, bindings: &[&Binding], flags: &[String]) {
     let keys = bindings.iter().map(|binding| binding.spec.resource.key());
     for (namespace, keys) in &keys.chunk_by(|key| key.namespace.clone()) {
         let verb = ["kubectl", "delete"].map(String::from).into_iter();
-        let place = namespace.into_iter().flat_map(|name| ["-n".to_owned(), name]);
+        let place = namespace.into_iter().flat_map(|name| ["-n".to_owned(), name.into()]);
         let line = verb.chain(keys.map(|key| typed(&key))).chain(place).chain(flags.to_vec());
         screen.verbatim(4, words::command(line));
     }
@@ -152,7 +152,7 @@ fn typed(ObjectKey { kind, name, .. }: &ObjectKey) -> String {
 fn placed<'a>(shares: impl IntoIterator<Item = &'a Share>) -> Text {
     let shares =
         shares.into_iter().sorted_by_key(|share| &share.name).map(|share| match share.replicas {
-            0 => share.name.clone(),
+            0 => share.name.to_string(),
             replicas => format!("{} ({replicas})", share.name),
         });
     match words::and(shares) {

@@ -21,7 +21,7 @@ pub fn screen(bindings: &[Binding], plan: Option<&PlanReport>) -> Screen {
     for binding in bindings {
         let key = binding.spec.resource.key();
         let today: Shares =
-            binding.spec.clusters.iter().map(|own| (own.name.clone(), own.replicas)).collect();
+            binding.spec.clusters.iter().map(|own| (own.name.to_string(), own.replicas)).collect();
         let fresh = match planned.get(&key) {
             None => plan.map(|_| today.clone()),
             Some(own) if own.change == Impact::Unknown => None,

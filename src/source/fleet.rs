@@ -54,8 +54,9 @@ impl Scope {
 /// Clusters, policies, override policies and bindings, and the templates that they can involve.
 pub fn load(source: &Source, scope: &Scope) -> Result<Fleet> {
     let mut fleet = load_without_templates(source, scope)?;
-    let mut wanted: BTreeSet<_> = fleet.bindings.keys().map(|key| key.kind.clone()).collect();
-    wanted.extend(fleet.policies.values().flat_map(|policy| kinds_involved(policy)));
+    let bound = fleet.bindings.keys().map(|key| &key.kind).dedup().cloned();
+    let selected = fleet.policies.values().flat_map(|policy| kinds_involved(policy)).dedup();
+    let wanted: BTreeSet<_> = bound.chain(selected).collect();
     load_templates(source, scope, wanted, &mut fleet)?;
     Ok(fleet)
 }
@@ -119,7 +120,8 @@ pub fn load_whole<'a>(
         .filter(|key| !Template::needs_spec(&key.kind) && fleet.templates.contains_key(key));
     let mut needs = Vec::new();
     for (kind, keys) in partial.into_group_map_by(|key| &key.kind) {
-        let namespaces: BTreeSet<_> = keys.iter().filter_map(|key| key.namespace.clone()).collect();
+        let namespaces: BTreeSet<_> =
+            keys.iter().filter_map(|key| key.namespace.as_deref()).map_into().collect();
         needs.extend(match keys.len() {
             ..=FEW => keys.into_iter().map(Need::one).collect(),
             _ if namespaces.is_empty() => vec![Need::all(kind.clone())],

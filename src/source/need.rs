@@ -27,7 +27,7 @@ impl Need {
     }
 
     pub fn one(key: &ObjectKey) -> Self {
-        let name = Some(key.name.clone());
+        let name = Some(key.name.to_string());
         Self { name, ..Self::all(key.kind.clone()).within(key.namespace.as_deref()) }
     }
 

@@ -47,7 +47,7 @@ fn reach(changes: &[Change]) -> Scope {
             let workloads = change.manifest()?["spec"]["workloads"].as_array()?.iter();
             workloads.map(|own| own["namespace"].as_str().map(str::to_owned)).collect()
         }
-        key => key.namespace.map(|name| vec![name]),
+        key => key.namespace.map(|name| vec![name.into()]),
     };
     match changes.iter().map(namespaces).collect::<Option<Vec<Vec<_>>>>() {
         Some(names) if !names.is_empty() => {

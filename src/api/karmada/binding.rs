@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -221,7 +222,7 @@ pub struct Requirements {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
 pub struct Share {
-    pub name: String,
+    pub name: CompactString,
     pub replicas: i32,
 }
 
@@ -287,7 +288,7 @@ fn reports<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ClusterReport>, D::
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ClusterReport {
-    pub cluster_name: String,
+    pub cluster_name: CompactString,
     pub applied: bool,
     pub applied_message: String,
     pub health: Health,

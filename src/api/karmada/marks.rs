@@ -55,13 +55,6 @@ impl Claim {
             .or_else(|| Some(claim(label(CLUSTER_POLICY_ID)?, None, note(CLUSTER_POLICY_NAME)?)))
     }
 
-    /// Whether an object's claim is this policy's. Quick to say no.
-    pub fn names(meta: &Meta, policy: &PolicyRef) -> bool {
-        let annotation = if policy.is_cluster_scoped() { CLUSTER_POLICY_NAME } else { POLICY_NAME };
-        meta.annotations.get(annotation) == Some(&policy.name)
-            && Self::on(meta).is_some_and(|claim| claim.policy == *policy)
-    }
-
     /// Replaces whatever claim the object had.
     pub fn stamp(&self, meta: &mut Meta) {
         Self::erase(meta);

@@ -92,7 +92,9 @@ impl Policy {
 
     /// The best rank among the selectors that match.
     pub fn rank(&self, api_version: &str, key: &ObjectKey, labels: &Labels) -> Option<Rank> {
-        if !self.name.is_cluster_scoped() && self.name.namespace != key.namespace {
+        if !self.name.is_cluster_scoped()
+            && self.name.namespace.as_deref() != key.namespace.as_deref()
+        {
             return None;
         }
         let selectors = self.spec.resource_selectors.iter();
@@ -173,7 +175,8 @@ impl ResourceSelector {
     }
 
     pub fn rank(&self, api_version: &str, key: &ObjectKey, labels: &Labels) -> Option<Rank> {
-        let in_reach = self.namespace.is_empty() || key.namespace.as_ref() == Some(&self.namespace);
+        let in_reach =
+            self.namespace.is_empty() || key.namespace.as_deref() == Some(&self.namespace);
         if self.kind != key.kind.kind || self.api_version != api_version || !in_reach {
             return None;
         }

@@ -50,13 +50,13 @@ pub fn of(bindings: &[&Binding], members: &Members, fleet: &Fleet) -> Vec<Entry>
     for binding in bindings {
         let (resource, first) = (binding.spec.resource.key(), entries.len());
         for share in render::destinations(binding) {
-            let Some(member) = members.get(&share.name) else { continue };
+            let Some(member) = members.get(share.name.as_str()) else { continue };
             let pending = compare(binding, &share.name, member, fleet, &overrides)
                 .unwrap_or_else(|why| Pending::Unknown(why + &lag(binding, &share.name, fleet)));
             match entries.iter_mut().skip(first).find(|entry| entry.pending == pending) {
-                Some(alike) => alike.clusters.push(share.name.clone()),
+                Some(alike) => alike.clusters.push(share.name.to_string()),
                 None => {
-                    let (resource, clusters) = (resource.clone(), vec![share.name.clone()]);
+                    let (resource, clusters) = (resource.clone(), vec![share.name.to_string()]);
                     entries.push(Entry { resource, clusters, pending });
                 }
             }

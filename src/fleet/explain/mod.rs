@@ -27,8 +27,8 @@ pub fn resource(fleet: &Fleet, template: &Template, gates: &Gates) -> ResourceEx
     ResourceExplanation {
         api_version: template.api_version().into(),
         resource_kind: key.kind.to_string(),
-        namespace: key.namespace.clone(),
-        name: key.name.clone(),
+        namespace: key.namespace.as_deref().map(Into::into),
+        name: key.name.to_string(),
         policy: holder.map(|policy| policy.name.to_string()),
         claim: claim::verdict(fleet, template),
         rivals: claim::rivals(fleet, template, gates),

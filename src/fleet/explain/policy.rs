@@ -35,8 +35,8 @@ fn selection(fleet: &Fleet, policy: &Policy, template: &Template, gates: &Gates)
     let key = template.key.clone();
     Selection {
         kind: key.kind.to_string(),
-        namespace: key.namespace.clone(),
-        name: key.name.clone(),
+        namespace: key.namespace.as_deref().map(Into::into),
+        name: key.name.to_string(),
         holder: holder.map(|holder| holder.name.to_string()),
         reason,
         key,

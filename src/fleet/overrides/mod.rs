@@ -128,7 +128,10 @@ impl Overrides {
     }
 
     fn insert(&mut self, policy: Arc<OverridePolicy>) {
-        let scope = self.index.entry(policy.key.namespace.clone().unwrap_or_default()).or_default();
+        let scope = self
+            .index
+            .entry(policy.key.namespace.as_deref().unwrap_or_default().into())
+            .or_default();
         let names = policy.selectors.iter().map(|selector| selector.name.clone());
         for name in names.pad_using(1, |_| String::new()).unique() {
             scope.entry(name).or_default().push(Arc::clone(&policy));

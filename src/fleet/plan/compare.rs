@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 
 use super::journal::{Journal, Unknown};
 use super::simulation::Simulation;
@@ -62,8 +62,12 @@ fn is_same_place(a: Option<&Standing>, b: Option<&Standing>) -> bool {
 
 /// Every resource that has a claim or a binding, in order.
 pub fn managed(fleet: &Fleet) -> impl Iterator<Item = &ObjectKey> {
-    let unbound = fleet.templates.values().filter(|own| !fleet.bindings.contains_key(&own.key));
-    fleet.bindings.keys().merge(unbound.filter(|own| own.claim().is_some()).map(|own| &own.key))
+    let pairs =
+        fleet.bindings.keys().merge_join_by(fleet.templates.iter(), |key, (own, _)| key.cmp(own));
+    pairs.filter_map(|pair| match pair {
+        EitherOrBoth::Left(bound) | EitherOrBoth::Both(bound, _) => Some(bound),
+        EitherOrBoth::Right((key, template)) => template.claim().map(|_| key),
+    })
 }
 
 impl PlanReport {
@@ -100,8 +104,8 @@ impl ResourcePlan {
         Self {
             api_version: api_version.unwrap_or_default().into(),
             kind: key.kind.to_string(),
-            namespace: key.namespace.clone(),
-            name: key.name.clone(),
+            namespace: key.namespace.as_deref().map(Into::into),
+            name: key.name.to_string(),
             change: impact(key, before.as_ref(), after.as_ref(), journal),
             before,
             after,
@@ -169,7 +173,11 @@ impl Standing {
     fn of_binding(binding: &Binding) -> Self {
         let (spec, condition) = (&binding.spec, binding.scheduled());
         let mut standing = Self {
-            clusters: spec.clusters.iter().map(|own| (own.name.clone(), own.replicas)).collect(),
+            clusters: spec
+                .clusters
+                .iter()
+                .map(|own| (own.name.to_string(), own.replicas))
+                .collect(),
             required_on: binding.required_on().into_iter().map_into().collect(),
             scheduled: condition.is_some_and(|own| own.status == Truth::True),
             reason: condition.map(|own| own.reason.clone()),

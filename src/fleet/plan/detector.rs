@@ -38,7 +38,7 @@ impl Simulation<'_> {
             }
         }
         template.meta.resource_version.clear();
-        self.fleet.templates.insert(key.clone(), Arc::new(template));
+        self.fleet.templates.insert(key.clone(), template);
         let journal = &mut self.journal;
         if edit.is_some() { &mut journal.edited } else { &mut journal.created }.insert(key.clone());
         self.detect(
@@ -77,7 +77,8 @@ impl Simulation<'_> {
     pub(super) fn override_written(&mut self, key: &ObjectKey) {
         self.journal.overrides.insert(key.clone());
         let nearby = self.fleet.policies_in(key.namespace.as_deref());
-        let waiting = nearby.filter(|policy| policy.spec.dependent_overrides.contains(&key.name));
+        let waiting = nearby
+            .filter(|policy| policy.spec.dependent_overrides.iter().any(|name| *name == key.name));
         let templates = waiting.flat_map(|policy| {
             let matched = self.fleet.matched_by(policy).into_iter();
             matched.filter(|own| {
@@ -119,11 +120,11 @@ impl Simulation<'_> {
     }
 
     fn release(&mut self, key: &ObjectKey) {
-        if let Some(binding) = self.fleet.bindings.get_mut(key) {
-            Claim::erase(&mut Arc::make_mut(binding).metadata);
+        if let Some(binding) = self.fleet.bindings.edit(key) {
+            Claim::erase(&mut binding.metadata);
         }
-        match self.fleet.templates.get_mut(key) {
-            Some(template) => Claim::erase(&mut Arc::make_mut(template).meta),
+        match self.fleet.templates.edit(key) {
+            Some(template) => Claim::erase(&mut template.meta),
             None => self.miss_template(key),
         }
         self.journal.touched.insert(key.clone());
@@ -161,9 +162,10 @@ impl Simulation<'_> {
 
     fn stamp(&mut self, key: &ObjectKey, policy: &Policy) {
         let claim = policy.claim();
-        let unmarked =
-            self.fleet.templates.get_mut(key).filter(|own| own.claim().as_ref() != Some(&claim));
-        if let Some(template) = unmarked.map(Arc::make_mut) {
+        let marked = self.fleet.templates.get(key).and_then(|template| template.claim());
+        if marked.as_ref() != Some(&claim)
+            && let Some(template) = self.fleet.templates.edit(key)
+        {
             claim.stamp(&mut template.meta);
             template.meta.resource_version.clear();
             self.journal.touched.insert(key.clone());
@@ -252,13 +254,12 @@ impl Simulation<'_> {
     /// The template's binding, created if there is none.
     pub(super) fn binding_for(&mut self, template: &Template) -> &mut Binding {
         self.journal.rewritten.insert(template.key.clone());
-        let binding = self.fleet.bindings.entry(template.key.clone()).or_insert_with(|| {
+        self.fleet.bindings.edit_or_insert(&template.key, || {
             let mut binding = Binding::default();
             binding.metadata.name = Binding::name_for(&template.key);
-            binding.metadata.namespace.clone_from(&template.key.namespace);
+            binding.metadata.namespace = template.key.namespace.as_deref().map(Into::into);
             binding.spec.resource = template.reference();
-            Arc::new(binding)
-        });
-        Arc::make_mut(binding)
+            binding
+        })
     }
 }

@@ -223,8 +223,14 @@ fn residents(
         let [before, after] =
             [fleet, &played.fleet].map(|own| Standing::of(key, own).unwrap_or_default());
         let (fate, detail) = fate(key, &before, &after, played, drained, method);
-        let ObjectKey { namespace, kind, name } = key.clone();
-        Resident { kind: kind.to_string(), namespace, name, fate, detail, key: key.clone() }
+        Resident {
+            kind: key.kind.to_string(),
+            namespace: key.namespace.as_deref().map(Into::into),
+            name: key.name.to_string(),
+            fate,
+            detail,
+            key: key.clone(),
+        }
     };
     present.map(|(key, _)| resident(key)).collect()
 }

@@ -1,6 +1,7 @@
 //! Sums a plan's demand on each cluster. Karmada checks one binding at a time, or not at all.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -29,13 +30,16 @@ pub fn totals(comparison: &Comparison) -> Vec<ClusterTotal> {
             add_requests(&mut totals, binding, 1, |_| true);
         }
     }
-    for (cluster, resources, replicas) in loads(comparison.before) {
+    let before = loads(comparison.before.bindings.values());
+    let [taken, put] = [comparison.before, comparison.after]
+        .map(|fleet| loads(comparison.resources.keys().filter_map(|key| fleet.bindings.get(key))));
+    for &cluster in taken.keys().chain(put.keys()) {
+        let [before, taken, put] =
+            [&before, &taken, &put].map(|loads| loads.get(cluster).copied().unwrap_or_default());
         let total = totals.entry(cluster).or_default();
-        (total.resources_before, total.replicas_before) = (resources, replicas);
-    }
-    for (cluster, resources, replicas) in loads(comparison.after) {
-        let total = totals.entry(cluster).or_default();
-        (total.resources_after, total.replicas_after) = (resources, replicas);
+        (total.resources_before, total.replicas_before) = (before.resources, before.replicas);
+        total.resources_after = before.resources - taken.resources + put.resources;
+        total.replicas_after = before.replicas - taken.replicas + put.replicas;
     }
     let finished = totals.into_iter().map(|(name, total)| finish(name, total, comparison.after));
     let changes = |own: &ClusterTotal| {
@@ -64,19 +68,26 @@ fn add_requests<'a>(
     }
 }
 
-/// Each cluster with its resources and replicas, in no order.
-fn loads(fleet: &Fleet) -> impl Iterator<Item = (&str, usize, i64)> {
-    let mut loads: HashMap<&str, (usize, i64)> = HashMap::new();
-    for binding in fleet.bindings.values() {
+#[derive(Clone, Copy, Default)]
+struct Load {
+    resources: usize,
+    replicas: i64,
+}
+
+/// What these bindings put on each cluster.
+fn loads<'a>(bindings: impl Iterator<Item = &'a Arc<Binding>>) -> HashMap<&'a str, Load> {
+    let mut loads: HashMap<&str, Load> = HashMap::new();
+    for binding in bindings {
         let scheduled = binding.spec.clusters.iter().map(|own| (own.name.as_str(), own.replicas));
         let required =
             binding.required_on().into_iter().filter(|own| binding.spec.replicas_in(own).is_none());
         for (cluster, replicas) in scheduled.chain(required.map(|cluster| (cluster, 0))) {
             let load = loads.entry(cluster).or_default();
-            *load = (load.0 + 1, load.1 + i64::from(replicas));
+            load.resources += 1;
+            load.replicas += i64::from(replicas);
         }
     }
-    loads.into_iter().map(|(cluster, (resources, replicas))| (cluster, resources, replicas))
+    loads
 }
 
 fn finish(name: &str, mut total: ClusterTotal, fleet: &Fleet) -> ClusterTotal {

@@ -1,7 +1,6 @@
 //! Plays writes into a copy of the fleet, and lets Karmada's controllers settle after each.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -9,7 +8,7 @@ use super::edit::Edit;
 use super::journal::{Journal, Mishap};
 use super::{Change, merge};
 use crate::api::karmada::{Binding, Policy, PolicyRef, marks};
-use crate::api::{Object, ObjectKey, Unreadable, kinds};
+use crate::api::{Manifest, Object, ObjectKey, Unreadable, kinds};
 use crate::fleet::overrides::Overrides;
 use crate::fleet::webster::TieBreak;
 use crate::fleet::{Fleet, Gates, Template, claims};
@@ -24,7 +23,7 @@ pub struct Simulation<'a> {
     /// Templates whose bindings the scheduler has yet to look at.
     pub(super) queue: BTreeSet<ObjectKey>,
     /// Objects as earlier changes left them; `None` once deleted.
-    written: BTreeMap<ObjectKey, Option<Value>>,
+    written: BTreeMap<ObjectKey, Option<Object>>,
 }
 
 impl<'a> Simulation<'a> {
@@ -52,10 +51,9 @@ impl<'a> Simulation<'a> {
 
     fn play(&mut self, change: &Change) -> Result<(), Unreadable> {
         let key = change.key();
-        let stored = match self.written.get(&key) {
-            Some(written) => written.clone(),
-            None => self.fleet.store.get(&key).map(Object::to_value).transpose()?,
-        };
+        let stored =
+            self.written.get(&key).map_or_else(|| self.fleet.store.get(&key), Option::as_ref);
+        let stored = stored.map(Object::to_value).transpose()?;
         let (value, edit) = match (change, &stored) {
             (Change::Delete(_), _) => {
                 self.delete(&key, &stored.unwrap_or_default());
@@ -83,11 +81,11 @@ impl<'a> Simulation<'a> {
                 (value, Some(edit))
             }
         };
+        let new = Manifest::from(value);
         let updated = stored.filter(|_| PolicyRef::from_key(&key).is_some());
-        let refusals =
-            updated.map(|stored| lint::update(&stored, &value.clone().into())).unwrap_or_default();
+        let refusals = updated.map(|stored| lint::update(&stored, &new)).unwrap_or_default();
         if refusals.is_empty() {
-            self.write(key, value, edit.as_ref())
+            self.write(key, &new.value, edit.as_ref())
         } else {
             self.journal.mishaps.extend(refusals.into_iter().map(Mishap::Refused));
             Ok(())
@@ -111,17 +109,17 @@ impl<'a> Simulation<'a> {
     fn write(
         &mut self,
         key: ObjectKey,
-        value: Value,
+        value: &Value,
         edit: Option<&Edit>,
     ) -> Result<(), Unreadable> {
-        let Some(object) = Object::from_value(&value) else { return Ok(()) };
+        let Some(object) = Object::from_value(value) else { return Ok(()) };
         let differs = edit.is_none_or(Edit::is_change);
         if PolicyRef::from_key(&key).is_some() {
             self.write_policy(Policy::decode(&object)?);
         } else if key.kind == kinds::CLUSTER {
             self.write_cluster(object.decode()?);
         } else if is_override(&key) {
-            self.fleet.store.add(&key.kind, [object]);
+            self.fleet.store.add(&key.kind, [object.clone()]);
             self.override_written(&key);
         } else if key.kind == kinds::REBALANCER {
             self.write_rebalancer(&object)?;
@@ -131,14 +129,14 @@ impl<'a> Simulation<'a> {
         if differs {
             self.journal.written.insert(key.clone());
         }
-        self.written.insert(key, Some(value));
+        self.written.insert(key, Some(object));
         Ok(())
     }
 
     pub(super) fn binding_mut(&mut self, key: &ObjectKey) -> Option<&mut Binding> {
-        let binding = self.fleet.bindings.get_mut(key)?;
+        let binding = self.fleet.bindings.edit(key)?;
         self.journal.rewritten.insert(key.clone());
-        Some(Arc::make_mut(binding))
+        Some(binding)
     }
 }
 
@@ -146,7 +144,7 @@ impl<'a> Simulation<'a> {
 impl Simulation<'_> {
     /// The fleet as if the changes had been stored, to plan further changes on.
     pub fn into_stored(mut self) -> Fleet {
-        for object in self.written.values().flatten().filter_map(Object::from_value) {
+        for object in self.written.into_values().flatten() {
             self.fleet.store.add(&object.kind().clone(), [object]);
         }
         self.fleet

@@ -26,7 +26,7 @@ impl Trigger {
             spec.clusters.is_empty()
         };
         let is_leaving =
-            |name| fleet.clusters.get(name).is_some_and(|own| own.metadata.is_terminating());
+            |name: &str| fleet.clusters.get(name).is_some_and(|own| own.metadata.is_terminating());
         if placement_changed(binding, placement) {
             Some(Self::PlacementChanged)
         } else if is_short {

@@ -10,7 +10,7 @@ use super::copy::Site;
 use super::rollout::{REPORT_GENERATIONS, Reflected};
 use super::{Doubt, Judge, Lag};
 use crate::api::karmada::{Cluster, Strategy, Work, marks};
-use crate::api::{Meta, kinds};
+use crate::api::{Meta, ObjectKey, kinds};
 use crate::fleet::Template;
 use crate::fleet::render::{prune, render};
 
@@ -112,10 +112,9 @@ impl Site<'_> {
 
 impl<'a> Judge<'a> {
     pub(super) fn wanted(&self, template: &'a Template) -> Wanted<'a> {
-        let is_in_scope = |namespace: &Option<String>| {
-            namespace.is_none() || *namespace == template.key.namespace
-        };
-        let odd = self.overrides.unreadable.iter().find(|odd| is_in_scope(&odd.key.namespace));
+        let is_in_scope =
+            |key: &ObjectKey| key.namespace.is_none() || key.namespace == template.key.namespace;
+        let odd = self.overrides.unreadable.iter().find(|odd| is_in_scope(&odd.key));
         let forbidden = self.overrides.forbidden.first().cloned().map(Doubt::Forbidden);
         Wanted {
             template,

@@ -26,14 +26,14 @@ pub struct PolicyFilter {
     pub texts: Vec<String>,
 }
 
-fn is_within(own: &Option<String>, namespace: &Option<String>) -> bool {
+fn is_within(own: Option<&str>, namespace: Option<&str>) -> bool {
     own.is_none() || namespace.is_none() || own == namespace
 }
 
 impl PolicyFilter {
     fn admits(&self, policy: &Policy) -> bool {
         let PolicyRef { namespace, name } = &policy.name;
-        is_within(namespace, &self.namespace)
+        is_within(namespace.as_deref(), self.namespace.as_deref())
             && self.kind.as_ref().is_none_or(|kind| *kind == policy.name.kind())
             && self.labels.matches(&policy.meta.labels)
             && (self.texts.is_empty()
@@ -85,7 +85,8 @@ impl<'a> Judge<'a> {
             Focus::Policies(_) => {}
             Focus::Bindings { namespace } => {
                 let keys = self.fleet.bindings.keys();
-                let keys = keys.filter(|key| is_within(&key.namespace, namespace));
+                let keys =
+                    keys.filter(|key| is_within(key.namespace.as_deref(), namespace.as_deref()));
                 survey.loose = keys.map(|key| self.resource(key)).collect();
             }
             Focus::Named { resources, .. } => {

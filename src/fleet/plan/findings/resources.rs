@@ -113,7 +113,7 @@ fn adopts(case: &Case) -> Option<Finding> {
     });
     let clusters = words::and(
         conflicts
-            .map(|own| &own.cluster_name)
+            .map(|own| own.cluster_name.as_str())
             .filter(|name| case.after.clusters.contains_key(*name)),
     );
     (!clusters.is_empty()).then(|| {

@@ -47,9 +47,8 @@ fn a_cluster_is_barred_until_its_eviction_task_ends() {
         Simulation::run(&web(tolerated, 1), [&taint], &gates, TieBreak::SmallerName).into_stored();
     assert_eq!(after(&plan(&fleet, [deployment("web", 2)]), "web"), "b=2 c=2");
 
-    for binding in fleet.bindings.values_mut() {
-        std::sync::Arc::make_mut(binding).spec.graceful_eviction_tasks.clear();
-    }
+    let key = Change::Apply(deployment("web", 2)).key();
+    fleet.bindings.edit(&key).unwrap().spec.graceful_eviction_tasks.clear();
     assert_eq!(after(&plan(&fleet, [deployment("web", 2)]), "web"), "a=2 b=2 c=2");
 }
 

@@ -145,7 +145,7 @@ fn what_cannot_be_modelled_is_unknown() {
 #[test]
 fn hidden_templates_make_a_policy_edit_unknown() {
     let mut fleet = web_on("a");
-    fleet.templates.clear();
+    fleet.templates = Default::default();
     fleet.store.forbid(&kinds::DEPLOYMENT);
     assert_eq!(codes(&plan(&fleet, [policy("web", &on("b"))])), ["forbidden-kind", "unknown"]);
 }
@@ -229,7 +229,7 @@ fn a_template_that_cannot_be_listed_keeps_its_claim_and_is_unknown() {
         deployment("web", 2),
         with(policy("web", "priority: 9"), "metadata: {name: rival}"),
     ]);
-    fleet.templates.clear();
+    fleet.templates = Default::default();
     fleet.store.remove(&Change::Apply(deployment("web", 2)).key());
     fleet.store.forbid(&kinds::DEPLOYMENT);
     let report = plan(&fleet, [deployment("web", 3)]);

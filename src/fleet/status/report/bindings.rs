@@ -28,8 +28,8 @@ impl ObjectName {
     pub(crate) fn of(key: &ObjectKey) -> Self {
         Self {
             kind: key.kind.to_string(),
-            namespace: key.namespace.clone(),
-            name: key.name.clone(),
+            namespace: key.namespace.as_deref().map(Into::into),
+            name: key.name.to_string(),
         }
     }
 

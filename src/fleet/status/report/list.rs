@@ -96,7 +96,7 @@ impl PolicyItem {
             }),
             is_doubtful: is_unknown || (state == State::Complete && !unverified.is_empty()),
             warnings: warnings(status),
-            clusters: clusters.into_iter().cloned().collect(),
+            clusters: clusters.into_iter().map(ToString::to_string).collect(),
             resources: held.map(|resource| ObjectName::of(&resource.key)).collect(),
             bindings: BindingCounts::of(status.bound()),
             priority: policy.spec.priority,

@@ -112,7 +112,9 @@ impl Workload {
         } else {
             is_direct || controller.is_none() || !Template::is_built_in(kind)
         };
-        is_own && meta.namespace == *namespace && self.selector.matches(&meta.labels)
+        is_own
+            && meta.namespace.as_deref() == namespace.as_deref()
+            && self.selector.matches(&meta.labels)
     }
 }
 
