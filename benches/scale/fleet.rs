@@ -62,3 +62,25 @@ pub fn objects(workloads: usize) -> impl Iterator<Item = Value> {
         |[a, b]: [Propagated; 2]| [a.policy, a.template, a.binding, b.template, b.binding];
     clusters().chain(teams()).chain((0..workloads / 2).map(propagated).flat_map(of_policy))
 }
+
+/// The same fleet at its hardest to search: all in one namespace, and selected by label.
+pub fn crowded(workloads: usize) -> impl Iterator<Item = Value> {
+    objects(workloads).map(|mut object| {
+        join_first_team(&mut object);
+        let selectors = object.pointer_mut("/spec/resourceSelectors").and_then(Value::as_array_mut);
+        for selector in selectors.into_iter().flatten().filter_map(Value::as_object_mut) {
+            let name = selector.remove("name");
+            selector.insert("labelSelector".into(), json!({"matchLabels": {"app": name}}));
+        }
+        object
+    })
+}
+
+fn join_first_team(value: &mut Value) {
+    match value {
+        Value::String(text) if text.starts_with("team") => *text = team(0),
+        Value::Array(items) => items.iter_mut().for_each(join_first_team),
+        Value::Object(fields) => fields.values_mut().for_each(join_first_team),
+        _ => {}
+    }
+}

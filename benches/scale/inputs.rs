@@ -33,6 +33,10 @@ impl Inputs {
         snapshot(&format!("fleet-{workloads}"), fleet::objects(workloads))
     }
 
+    pub fn crowded(&self, workloads: usize) -> PathBuf {
+        snapshot(&format!("crowded-{workloads}"), fleet::crowded(workloads))
+    }
+
     pub fn nodes(&self, count: usize) -> PathBuf {
         snapshot(&format!("nodes-{count}"), nodes::objects(count))
     }

@@ -14,7 +14,7 @@ use crate::{fleet, nodes};
 type Row = fn(&Inputs) -> Vec<Check>;
 
 /// The server comes last, so that its background work slows no other row.
-pub const ALL: [(&str, Row); 14] = [
+pub const ALL: [(&str, Row); 16] = [
     ("start-help", |_| start("--help", "Usage:")),
     ("start-demo", |_| start("list --demo", "Complete")),
     ("fleet-drain", |inputs| on_fleet(inputs, drain_cluster)),
@@ -22,6 +22,8 @@ pub const ALL: [(&str, Row); 14] = [
     ("fleet-plan", |inputs| on_fleet(inputs, move_policy)),
     ("fleet-plan-x10", |inputs| tenfold(WORKLOADS, |size| move_policy(&inputs.fleet(size)))),
     ("fleet-billions", billions),
+    ("crowd-list-x10", |inputs| tenfold(WORKLOADS, |size| list(&inputs.crowded(size)))),
+    ("crowd-drain-x10", |inputs| tenfold(WORKLOADS, |size| drain_cluster(&inputs.crowded(size)))),
     ("nodes-one", |inputs| on_nodes(inputs, 1, 0.5)),
     ("nodes-one-x10", |inputs| tenfold(NODES, |size| drain_nodes(&inputs.nodes(size), 1))),
     ("nodes-100", |inputs| on_nodes(inputs, 100, 1.0)),
@@ -108,6 +110,10 @@ fn live_describe(inputs: &Inputs) -> Vec<Check> {
         Job::new("kubectl get -n NS -o json", [get]),
     ]);
     vec![ours.time_within(1.0, &get)]
+}
+
+fn list(file: &Path) -> Job {
+    offline(file, "list -A").printing("Complete")
 }
 
 fn drain_cluster(file: &Path) -> Job {
