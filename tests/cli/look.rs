@@ -1,5 +1,7 @@
 //! `list`, `describe`, `bindings`, `conditions`, `events` and `pods`.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use itertools::Itertools;
 
 use crate::support::*;
@@ -301,4 +303,35 @@ fn only_what_is_needed_is_fetched() {
 #[test]
 fn a_narrow_terminal_gets_whole_rows() {
     Cli::demo().on_terminal("list -A").sees("RESOURCES is left out to fit").ends_with(0);
+}
+
+/// A policy that has been given its id, and its Deployment.
+fn held_deployment() -> [Value; 2] {
+    let web = deployment("shop", "web", 1);
+    let policy = policy("shop", "web", &[&web], json!({}));
+    [policy.label("propagationpolicy.karmada.io/permanent-id", "1"), web]
+}
+
+#[test]
+fn templates_are_fetched_while_the_list_of_all_bindings_is_still_to_come() {
+    let (objects, was_asked) = (held_deployment(), AtomicBool::new(false));
+    let stub = Stub::with(move |request| {
+        was_asked.fetch_or(request.path().contains("/deployments"), Ordering::SeqCst);
+        if request.path().ends_with("/v1alpha2/resourcebindings") {
+            eventually("the template's turn", || was_asked.load(Ordering::SeqCst).then_some(()));
+        }
+        serve_objects(&objects, request)
+    });
+    stub.cli().run("list -A").success().has_row(&["shop", "web", "Propagating"]);
+    assert_eq!(stub.requests_for("/v1alpha2/resourcebindings").len(), 1);
+}
+
+#[test]
+fn a_search_by_name_fetches_only_the_bindings_of_what_it_finds() {
+    let objects = held_deployment();
+    let stub = Stub::with(move |request| serve_objects(&objects, request));
+    stub.cli().run("list -A we").success().has_row(&["shop", "web"]);
+    let paths =
+        stub.requests_for("/resourcebindings").into_iter().map(|own| own.target).collect_vec();
+    assert!(!paths.is_empty() && paths.iter().all(|path| path.contains("/shop/")), "{paths:?}");
 }

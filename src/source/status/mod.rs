@@ -5,6 +5,8 @@ mod follow;
 mod frugal;
 
 use std::collections::BTreeSet;
+use std::panic::resume_unwind;
+use std::thread;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -19,25 +21,65 @@ use crate::fleet::status::{Focus, Judge, Reason, ResourceStatus, Survey};
 use crate::fleet::{Fleet, Template, claims};
 use frugal::{Asked, by_ids};
 
+/// The bindings, if all are wanted, are the longest list by far. The templates do not wait for it.
 pub fn load(source: &Source, focus: &Focus) -> Result<Fleet> {
-    gather(focus, |needs| source.load(needs))
+    let (read, mut asked) = (|needs: &[Need]| source.load(needs), Asked::default());
+    let aside = asked.news(all_bindings(focus).into_iter().collect());
+    let (bindings, fleet) = thread::scope(|scope| {
+        let bindings = scope.spawn(|| read(&aside));
+        let fleet = begin(focus, &mut asked, read);
+        (bindings.join().unwrap_or_else(|panic| resume_unwind(panic)), fleet)
+    });
+    let mut fleet = fleet?;
+    fleet.absorb(bindings?);
+    finish(focus, fleet, asked, read)
 }
 
+/// The same, one round at a time.
 fn gather(focus: &Focus, mut read: impl FnMut(&[Need]) -> Result<Store>) -> Result<Fleet> {
-    let (mut fleet, mut asked) = (Fleet::default(), Asked::default());
-    let mut fetch = |needs: Vec<Need>, fleet: &mut Fleet| read(&needs).map(|got| fleet.absorb(got));
-    fetch(asked.news(first_needs(focus)), &mut fleet)?;
-    let mut needs = asked.news(needs_of_policies(&focus.policies(&fleet)));
+    let mut asked = Asked::default();
+    let fleet = begin(focus, &mut asked, &mut read)?;
+    finish(focus, fleet, asked, read)
+}
+
+/// What the focus names, and then what its policies do.
+fn begin(
+    focus: &Focus,
+    asked: &mut Asked,
+    mut read: impl FnMut(&[Need]) -> Result<Store>,
+) -> Result<Fleet> {
+    let mut fleet = Fleet::from(read(&asked.news(first_needs(focus)))?);
+    let needs = asked.news(needs_of_policies(&focus.policies(&fleet)));
+    if !needs.is_empty() {
+        fleet.absorb(read(&needs)?);
+    }
+    Ok(fleet)
+}
+
+fn finish(
+    focus: &Focus,
+    mut fleet: Fleet,
+    mut asked: Asked,
+    mut read: impl FnMut(&[Need]) -> Result<Store>,
+) -> Result<Fleet> {
     loop {
-        if !needs.is_empty() {
-            fetch(needs, &mut fleet)?;
-        }
         let judge = Judge::new(&fleet);
-        needs = further_needs(&judge, &judge.survey(focus), &mut asked);
+        let needs = further_needs(&judge, &judge.survey(focus), &mut asked);
         if needs.is_empty() {
             return Ok(fleet);
         }
+        fleet.absorb(read(&needs)?);
     }
+}
+
+/// All the policies have nearly all the bindings, so for them none need be picked out.
+fn all_bindings(focus: &Focus) -> Option<Need> {
+    let Focus::Policies(filter) = focus else { return None };
+    let takes_all = filter.namespace.is_none()
+        && filter.labels.is_empty()
+        && filter.texts.is_empty()
+        && filter.kind != Some(kinds::CLUSTER_POLICY);
+    takes_all.then(|| Need::all(kinds::BINDING))
 }
 
 fn first_needs(focus: &Focus) -> Vec<Need> {
@@ -61,9 +103,7 @@ fn first_needs(focus: &Focus) -> Vec<Need> {
             policies.chain(resources.iter().flat_map(with_binding)).collect()
         }
     };
-    // All the policies have nearly all the bindings, and that is the longest list: it cannot wait.
-    let bindings = own.contains(&Need::all(kinds::POLICY)).then(|| Need::all(kinds::BINDING));
-    own.into_iter().chain(bindings).chain(everywhere).collect()
+    own.into_iter().chain(all_bindings(focus)).chain(everywhere).collect()
 }
 
 /// The bindings that carry their ids, and the templates that they select.
