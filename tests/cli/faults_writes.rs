@@ -51,6 +51,19 @@ fn a_refusal_leaves_no_doubt() {
 }
 
 #[test]
+fn the_editor_reopens_with_a_line_for_each_refused_field() {
+    let stub = answering(|_, _| {
+        let causes = ["spec.a", "spec.b"].map(|field| json!({"field": field, "message": "is odd"}));
+        let status = json!({"kind": "Status", "code": 422, "details": {"causes": causes}});
+        Reply::bytes(422, status.to_string())
+    });
+    let cli = stub.cli().env("KUBE_EDITOR", "sh editor");
+    cli.write("editor", "cp \"$1\" shown; grep -q error shown || echo '  priority: 1' >> \"$1\"");
+    cli.run("edit pp/web --yes").code(2).stderr_has("nothing was written");
+    assert!(cli.read("shown").contains("#| error: spec.a: is odd\n#| error: spec.b: is odd\n"));
+}
+
+#[test]
 fn a_throttled_write_is_sent_again() {
     let stub = answering(|earlier, _| match earlier {
         0 => Reply::failure(429, "TooManyRequests", "busy").header("Retry-After", "0"),

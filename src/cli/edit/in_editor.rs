@@ -98,8 +98,9 @@ impl Session<'_> {
             proposal.send(writes).map(Ok)
         });
         written.or_else(|error| match error.downcast_ref::<WriteError>() {
-            Some(WriteError { refusal: Refusal::Invalid(_), cause, .. }) => {
-                Ok(Err(vec![cause.to_string()]))
+            Some(WriteError { refusal: Refusal::Invalid(fields), cause, .. }) => {
+                let each = fields.iter().map(|own| format!("{}: {}", own.field, own.message));
+                Ok(Err(if fields.is_empty() { vec![cause.to_string()] } else { each.collect() }))
             }
             _ => Err(error),
         })
