@@ -148,6 +148,8 @@ fn impersonation_is_sent_in_full() {
         ["user=bob", "uid=7", "group=a", "group=b", "extra-k=1", "extra-k=2"]
     );
     read(&stub.cli(), "--as-group a").code(2).stderr_has("add --as NAME");
+    let nobody = stub.kubeconfig().with("/users/0/user/as-groups", json!([]));
+    read(&Cli::with_kubeconfig(&nobody), "").success();
 }
 
 #[test]

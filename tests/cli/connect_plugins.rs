@@ -97,24 +97,25 @@ fn a_failing_plugin_is_heard_but_its_output_is_never_shown() {
     assert!(stub.requests().is_empty());
 }
 
+fn oidc_token(expiry: u64) -> String {
+    let claims = base64(json!({"exp": expiry}).to_string());
+    format!("e30.{}.c2ln", claims.trim_end_matches('='))
+}
+
 #[test]
 fn a_refreshed_oidc_token_is_saved_for_kubectl() {
-    let token = |expiry: u64| {
-        let claims = base64(json!({"exp": expiry}).to_string());
-        format!("e30.{}.c2ln", claims.trim_end_matches('='))
-    };
     let stub = Stub::with(move |request| match request.path() {
         "/.well-known/openid-configuration" => Some(Reply::json(
             &json!({"token_endpoint": format!("https://{}/token", request.header("host")?)}),
         )),
         "/token" => Some(Reply::json(
-            &json!({"access_token": "a", "id_token": token(9_000_000_000), "refresh_token": "second-use"}),
+            &json!({"access_token": "a", "id_token": oidc_token(9_000_000_000), "refresh_token": "second-use"}),
         )),
         _ => None,
     });
     let provider = json!({"name": "oidc", "config": {
         "idp-issuer-url": stub.url(), "idp-certificate-authority-data": base64(stub.authority.pem()),
-        "client-id": "c", "id-token": token(1), "refresh-token": "first-use",
+        "client-id": "c", "id-token": oidc_token(1), "refresh-token": "first-use",
     }});
     let cli = Cli::with_kubeconfig(
         &stub.kubeconfig().with("/users/0/user", json!({"auth-provider": provider})),
@@ -123,8 +124,17 @@ fn a_refreshed_oidc_token_is_saved_for_kubectl() {
     cli.run("snapshot out").success();
     assert_eq!(
         stub.last_header("authorization").unwrap(),
-        format!("Bearer {}", token(9_000_000_000))
+        format!("Bearer {}", oidc_token(9_000_000_000))
     );
     assert!(cli.read("kubeconfig").contains("second-use"));
     assert_eq!(stub.requests_for("/token").len(), 1);
+}
+
+#[test]
+fn an_echoed_oidc_token_is_not_printed() {
+    let stub = Stub::with(|request| Some(Reply::bytes(500, request.header("authorization")?)));
+    let config = json!({"id-token": oidc_token(9_000_000_000)});
+    let user = json!({"auth-provider": {"name": "oidc", "config": config}});
+    let cli = Cli::with_kubeconfig(&stub.kubeconfig().with("/users/0/user", user));
+    cli.run("list").code(2).stderr_has("Bearer <token>");
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use crate::support::*;
 
 const WAIT: &str = "wait pp/web --for deleted --timeout 2m";
+const EXPIRED: &str = "{\"type\":\"ERROR\",\"object\":{\"kind\":\"Status\",\"code\":410}}\n";
 
 /// A server whose policy `web` exists until `exists` is false, and whose watches of policies
 /// `script` answers. All other watches stay open and quiet.
@@ -49,11 +51,8 @@ fn an_event_may_come_in_pieces_after_a_bookmark() {
 
 #[test]
 fn what_vanished_during_a_break_is_noticed() {
-    let breaks: [fn() -> Reply; 3] = [
-        || stream(&["{\"type\":\"ERROR\",\"object\":{\"kind\":\"Status\",\"code\":410}}\n"]),
-        || Reply::bytes(200, ""),
-        || Reply::bytes(503, ""),
-    ];
+    let breaks: [fn() -> Reply; 3] =
+        [|| stream(&[EXPIRED]), || Reply::bytes(200, ""), || Reply::bytes(503, "")];
     for broken in breaks {
         let stub =
             watched(
@@ -63,6 +62,20 @@ fn what_vanished_during_a_break_is_noticed() {
             );
         stub.cli().run(WAIT).success().stderr_lacks("--chunk-size");
     }
+}
+
+#[test]
+fn a_position_that_expires_after_a_quiet_round_is_no_outage() {
+    const LONGER_THAN_A_ROUND: Duration = Duration::from_secs(21);
+    let stub = watched(|exists| {
+        if !exists.load(Ordering::SeqCst) {
+            return stream(&[]);
+        }
+        std::thread::sleep(LONGER_THAN_A_ROUND);
+        exists.store(false, Ordering::SeqCst);
+        stream(&[EXPIRED])
+    });
+    stub.cli().run(WAIT).success().stderr_lacks("trying again");
 }
 
 #[test]

@@ -226,6 +226,19 @@ fn list_and_bindings_follow_changes() {
 }
 
 #[test]
+fn a_watch_that_starts_empty_prints_its_headings_with_the_first_row() {
+    let karmada = Karmada::shared();
+    let cli = karmada.cli();
+    let mut running = cli.spawn("list --scope pp -w");
+    let rows = Lines::of(running.child().stdout.take());
+    Lines::of(running.child().stderr.take()).until(&["No policy"]);
+    let settings = config_map(&karmada.namespace, "settings", json!({}));
+    karmada.put(policy(&karmada.namespace, "first", &[&settings], json!({})));
+    rows.until(&["NAME", "STATE"]);
+    rows.until(&["first", "Idle"]);
+}
+
+#[test]
 fn as_json_each_change_is_a_whole_report() {
     let rollout = Rollout::settled();
     let cli = rollout.karmada.cli();
