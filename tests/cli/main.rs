@@ -20,6 +20,7 @@ mod harness;
 mod help;
 mod json;
 mod lint;
+mod long_lists;
 mod look;
 mod packaging;
 mod plan;

@@ -55,6 +55,17 @@ impl Query {
             .with("fieldSelector", fields.map(|(at, it)| format!("{at}={}", escape(it))).join(","))
     }
 
+    /// The request for a list in pages of `limit` objects, or with 0 in one piece.
+    pub fn paged(&self, limit: u32) -> Request {
+        let accept = if self.need.metadata_only { METADATA_LIST } else { request::JSON };
+        let request = self.request().accepting(accept);
+        if limit > 0 { request.with("limit", limit) } else { request }
+    }
+
+    pub fn within(&self, namespace: &str) -> Self {
+        Self::new(&self.need.clone().within(Some(namespace)), &self.served)
+    }
+
     /// Makes the checks that [`Self::request`] could not leave to the server.
     pub fn admits(&self, object: &Object) -> bool {
         let Need { namespace, labels, .. } = &self.need;
@@ -132,30 +143,43 @@ impl Live {
     }
 
     async fn list_pages(&self, query: Query, limit: u32) -> Result<Listing, Failure> {
-        let accept = if query.need.metadata_only { METADATA_LIST } else { request::JSON };
-        let first = query.request().accepting(accept);
-        let first = if limit > 0 { first.with("limit", limit) } else { first };
-        let (mut objects, mut token) = (Vec::new(), String::new());
-        loop {
-            let request = first.clone().with("continue", &token);
-            let page =
-                self.transport.fetch(&request, |text| Page::read(text, &query.of_type)).await?;
-            if page.nameless > 0 {
-                let (items, need) = (words::count(page.nameless, "item"), &query.need);
-                self.transport
-                    .session()
-                    .warn(&format!("skipped {items} with no name among {need}"));
+        let request = query.paged(limit);
+        let first = self.page(&query, &request).await?;
+        let resource_version = first.position.resource_version.clone();
+        let objects = match self.rest_by_namespace(&query, &first).await {
+            Some(rest) => first.objects.into_iter().chain(rest).collect(),
+            None => self.page_on(&query, &request, first).await?,
+        };
+        Ok(Listing { query, objects, resource_version })
+    }
+
+    /// The objects of this page and of all that follow it.
+    pub(super) async fn page_on(
+        &self,
+        query: &Query,
+        request: &Request,
+        Page { mut objects, mut position, .. }: Page,
+    ) -> Result<Vec<Object>, Failure> {
+        while let Some(token) = position.next.filter(|next| !next.is_empty()) {
+            let page = self.page(query, &request.clone().with("continue", &token)).await?;
+            if page.position.next == Some(token) {
+                return Err(Failure::Garbled);
             }
-            objects.extend(page.objects.into_iter().filter(|object| query.admits(object)));
-            match page.position.next.filter(|next| !next.is_empty()) {
-                Some(next) if next == token => return Err(Failure::Garbled),
-                Some(next) => token = next,
-                None => {
-                    let resource_version = page.position.resource_version;
-                    return Ok(Listing { query, objects, resource_version });
-                }
-            }
+            objects.extend(page.objects);
+            position = page.position;
         }
+        Ok(objects)
+    }
+
+    pub(super) async fn page(&self, query: &Query, request: &Request) -> Result<Page, Failure> {
+        let mut page =
+            self.transport.fetch(request, |text| Page::read(text, &query.of_type)).await?;
+        if page.nameless > 0 {
+            let (items, need) = (words::count(page.nameless, "item"), &query.need);
+            self.transport.session().warn(&format!("skipped {items} with no name among {need}"));
+        }
+        page.objects.retain(|object| query.admits(object));
+        Ok(page)
     }
 }
 

@@ -1,5 +1,6 @@
 //! A live API server, behind a blocking interface. All `async` code is in this module.
 
+mod by_namespace;
 mod credentials;
 mod discovery;
 mod failure;

@@ -16,6 +16,8 @@ pub struct Position {
     /// Leads to the next page; the last has none.
     #[serde(rename = "continue")]
     pub next: Option<String>,
+    /// Given only for a list without selectors.
+    pub remaining_item_count: Option<usize>,
 }
 
 pub struct Page {

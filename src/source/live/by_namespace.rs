@@ -1,0 +1,78 @@
+//! Reads the rest of a very long list from several namespaces at once.
+//!
+//! Pages come one after another, so a server spends one core on a list however many it has. Each
+//! namespace is read as of the first page's moment, so the result is what the pages would have held.
+
+use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
+
+use super::Live;
+use super::list::{AT_ONCE, Query};
+use super::page::Page;
+use crate::api::karmada::marks::WORK_NAMESPACE_PREFIX;
+use crate::api::{GroupKind, Object, kinds};
+use crate::source::Need;
+
+/// The kinds with the longest lists. For others, the extra requests would cost what they save.
+const LONGEST: [GroupKind; 2] = [kinds::BINDING, kinds::POD];
+/// Fewer pages than this are not worth the request for the namespaces.
+const LEAST_PAGES: usize = 4;
+
+impl Live {
+    /// All that follows the first page. `None` if paging on is better, or if anything at all goes
+    /// wrong, for which paging has its own remedies and messages.
+    pub(super) async fn rest_by_namespace(
+        &self,
+        query: &Query,
+        first: &Page,
+    ) -> Option<Vec<Object>> {
+        let (need, remaining) = (&query.need, first.position.remaining_item_count?);
+        let pages = remaining.checked_div(first.objects.len())?;
+        if need.namespace.is_some() || !LONGEST.contains(&need.kind) || pages < LEAST_PAGES {
+            return None;
+        }
+        let last = first.objects.last()?;
+        let namespaces = self.namespaces_from(last.namespace()?, &need.kind).await?;
+        // So it never takes more round trips than paging would.
+        if namespaces.len().div_ceil(AT_ONCE) > pages {
+            return None;
+        }
+
+        let moment = &first.position.resource_version;
+        let lists = stream::iter(namespaces).map(|name| self.list_as_of(query, name, moment));
+        let lists: Vec<_> = lists.buffered(AT_ONCE).try_collect().await.ok()?;
+        let mut rest = lists.concat();
+        rest.retain(|own| own.namespace() != last.namespace() || own.name() > last.name());
+        // Objects can outlive their namespace, and only the count would show it.
+        (rest.len() == remaining).then_some(rest)
+    }
+
+    /// Those that a server lists from `first` on. It sorts by `NAMESPACE/NAME`.
+    async fn namespaces_from(&self, first: &str, kind: &GroupKind) -> Option<Vec<String>> {
+        let all = Need::all(kinds::NAMESPACE).metadata_only();
+        let listing = Box::pin(self.list(&all)).await.ok()??;
+        let names = listing.objects.iter().map(Object::name).filter(|name| {
+            let is_for_works = *kind == kinds::BINDING && name.starts_with(WORK_NAMESPACE_PREFIX);
+            !is_for_works && format!("{name}/") >= format!("{first}/")
+        });
+        Some(names.map_into().collect())
+    }
+
+    async fn list_as_of(
+        &self,
+        all: &Query,
+        namespace: String,
+        moment: &str,
+    ) -> Result<Vec<Object>, ()> {
+        let query = all.within(&namespace);
+        let request = query.paged(self.transport.session().settings.chunk_size);
+        let exact =
+            request.clone().with("resourceVersion", moment).with("resourceVersionMatch", "Exact");
+        match self.page(&query, &exact).await {
+            Ok(first) if first.position.resource_version == moment => {
+                self.page_on(&query, &request, first).await.map_err(drop)
+            }
+            _ => Err(()),
+        }
+    }
+}
