@@ -37,6 +37,7 @@ mod library;
 mod lint;
 mod nodes;
 mod output;
+mod parallel;
 mod source;
 mod words;
 

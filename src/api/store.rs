@@ -7,9 +7,7 @@ use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
 use super::{GroupKind, Object, ObjectKey, Unreadable};
-
-/// With fewer objects than this, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 500;
+use crate::parallel::{self, WORTH_THREADS};
 
 /// Whether the absence of an object means anything.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -142,13 +140,7 @@ impl Store {
         unreadable: &mut Vec<Unreadable>,
         decode: impl Fn(&Object) -> Result<T, Unreadable> + Send + Sync,
     ) -> Vec<T> {
-        let all = self.all(kind);
-        let decoded: Vec<_> = if all.len() < WORTH_THREADS {
-            all.iter().map(decode).collect()
-        } else {
-            all.par_iter().map(decode).collect()
-        };
-        decoded
+        parallel::map(self.all(kind), decode)
             .into_iter()
             .filter_map(|result| result.map_err(|e| unreadable.push(e)).ok())
             .collect()

@@ -8,6 +8,7 @@ use super::{Judge, PolicyStatus, ResourceStatus};
 use crate::api::karmada::{Policy, PolicyRef};
 use crate::api::{GroupKind, LabelSelector, ObjectKey};
 use crate::fleet::Fleet;
+use crate::parallel;
 
 /// In every variant, no namespace means all of them, and what is cluster-scoped comes along.
 #[derive(Debug, Clone)]
@@ -79,7 +80,7 @@ impl<'a> Survey<'a> {
 
 impl<'a> Judge<'a> {
     pub fn survey(&self, focus: &Focus) -> Survey<'a> {
-        let policies = focus.policies(self.fleet).into_iter().map(|own| self.policy(own)).collect();
+        let policies = parallel::map(&focus.policies(self.fleet), |own| self.policy(own));
         let mut survey = Survey { policies, ..Survey::default() };
         match focus {
             Focus::Policies(_) => {}
@@ -87,7 +88,7 @@ impl<'a> Judge<'a> {
                 let keys = self.fleet.bindings.keys();
                 let keys =
                     keys.filter(|key| is_within(key.namespace.as_deref(), namespace.as_deref()));
-                survey.loose = keys.map(|key| self.resource(key)).collect();
+                survey.loose = parallel::map(&keys.collect_vec(), |key| self.resource(key));
             }
             Focus::Named { resources, .. } => {
                 survey.loose = resources.iter().unique().map(|key| self.resource(key)).collect();

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use itertools::Either;
-use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::head::{Head, Metadata};
 use super::long_list::{self, Parts};
 use crate::api::{Object, ObjectType};
+use crate::parallel;
 
 const MAX_LISTS_IN_LISTS: usize = 8;
 /// The bytes from which a text is worth more than one thread.
@@ -138,13 +137,10 @@ impl<'a> Indexer<'a> {
 
 /// Each item with its head. One that cannot be opened has an empty head, and so counts as skipped.
 fn opened<'a>(items: &[&'a RawValue]) -> impl Iterator<Item = (&'a str, Head<'a>)> {
+    /// Bounds the memory for heads.
     const BATCH: usize = 4096;
     let open = |&item: &&'a RawValue| {
         (item.get(), serde_json::from_str::<Head>(item.get()).unwrap_or_default())
     };
-    if items.len() < BATCH {
-        return Either::Left(items.iter().map(open));
-    }
-    let in_parallel = move |batch: &[_]| batch.par_iter().map(open).collect::<Vec<_>>();
-    Either::Right(items.chunks(BATCH).flat_map(in_parallel))
+    items.chunks(BATCH).flat_map(move |batch| parallel::map(batch, open))
 }

@@ -10,6 +10,7 @@ use super::{BindingCounts, ObjectName, Workload};
 use crate::api::karmada::PolicyRef;
 use crate::fleet::Fleet;
 use crate::fleet::status::{Focus, Judge, Lag, PolicyFilter, PolicyStatus, Reason, State};
+use crate::parallel;
 use crate::words;
 
 /// What `list` reports.
@@ -70,7 +71,7 @@ impl PolicyList {
         let judge = Judge::new(fleet);
         let mut policies = Focus::Policies(filter).policies(fleet);
         policies.sort_by_key(|policy| policy.name.is_cluster_scoped());
-        Self { items: policies.iter().map(|own| PolicyItem::of(&judge.policy(own))).collect() }
+        Self { items: parallel::map(&policies, |own| PolicyItem::of(&judge.policy(own))) }
     }
 }
 

@@ -1,0 +1,18 @@
+//! Threads for long lists, and none for short ones.
+
+use rayon::prelude::*;
+
+/// With fewer items than this, starting threads costs more than it saves.
+pub const WORTH_THREADS: usize = 500;
+
+/// Maps each item, and keeps the order.
+pub fn map<'a, T: Sync, U: Send>(
+    items: &'a [T],
+    each: impl Fn(&'a T) -> U + Send + Sync,
+) -> Vec<U> {
+    if items.len() < WORTH_THREADS {
+        items.iter().map(each).collect()
+    } else {
+        items.par_iter().map(each).collect()
+    }
+}
