@@ -134,6 +134,33 @@ fn the_cause_of_a_failure_is_found_on_a_real_server() {
 }
 
 #[test]
+fn a_dependency_that_only_its_own_binding_names_counts_in_every_view() {
+    let karmada = Karmada::shared();
+    let ([a], namespace) = (karmada.clusters(["a"]), &karmada.namespace);
+    let (web, menu) = (deployment(namespace, "web", 1), config_map(namespace, "menu", json!({})));
+    let policy = policy(namespace, "web", &[&web], duplicated(&[&a]));
+    let round = Propagation::of(&policy.with("/spec/propagateDeps", true), &web).to([on(&a, 1)]);
+    let parent = round.with_dependencies(&[&menu]).play(&karmada).binding;
+    let by_label = json!([{"apiVersion": "v1", "kind": "ConfigMap", "labelSelector": {}}]);
+    karmada.update(&parent, |own| {
+        own.with(
+            "/metadata/annotations/resourcebinding.karmada.io~1dependencies",
+            by_label.to_string(),
+        )
+    });
+    karmada.update(&parent.with("/metadata/name", "menu-configmap"), |own| {
+        own.with("/status/aggregatedStatus/0/applied", false)
+            .with("/status/aggregatedStatus/0/appliedMessage", "denied")
+    });
+
+    for line in ["list", "list -A web"] {
+        karmada.run(line).success().has_row(&["web", "Failed", &format!("apply failed in {a}")]);
+    }
+    karmada.run("describe web").success().stdout_has("ConfigMap/menu");
+    karmada.run("wait web --timeout 2s").code(1);
+}
+
+#[test]
 fn a_cluster_policy_is_judged_in_every_namespace() {
     let karmada = Karmada::shared();
     let ([a], name) = (karmada.clusters(["a"]), karmada.name("settings"));

@@ -21,10 +21,12 @@ use crate::fleet::status::{Focus, Judge, Reason, ResourceStatus, Survey};
 use crate::fleet::{Fleet, Template, claims};
 use frugal::{Asked, by_ids};
 
-/// The bindings, if all are wanted, are the longest list by far. The templates do not wait for it.
+/// The part of the fleet that the verdicts on `focus` rest on.
 pub fn load(source: &Source, focus: &Focus) -> Result<Fleet> {
     let (read, mut asked) = (|needs: &[Need]| source.load(needs), Asked::default());
-    let aside = asked.news(all_bindings(focus).into_iter().collect());
+    let Some(longest_list) = all_bindings(focus) else { return gather(focus, read) };
+    // It has a thread of its own, so that the templates need not wait for it.
+    let aside = asked.news(vec![longest_list]);
     let (bindings, fleet) = thread::scope(|scope| {
         let bindings = scope.spawn(|| read(&aside));
         let fleet = begin(focus, &mut asked, read);
@@ -35,14 +37,14 @@ pub fn load(source: &Source, focus: &Focus) -> Result<Fleet> {
     finish(focus, fleet, asked, read)
 }
 
-/// The same, one round at a time.
+/// Like [`load`], but every round waits for the one before.
 fn gather(focus: &Focus, mut read: impl FnMut(&[Need]) -> Result<Store>) -> Result<Fleet> {
     let mut asked = Asked::default();
     let fleet = begin(focus, &mut asked, &mut read)?;
     finish(focus, fleet, asked, read)
 }
 
-/// What the focus names, and then what its policies do.
+/// Reads what the focus names, and then what its policies name.
 fn begin(
     focus: &Focus,
     asked: &mut Asked,
@@ -56,6 +58,7 @@ fn begin(
     Ok(fleet)
 }
 
+/// Reads on until the verdicts lack nothing that can be asked for.
 fn finish(
     focus: &Focus,
     mut fleet: Fleet,
@@ -151,6 +154,7 @@ fn further_needs(judge: &Judge, survey: &Survey, asked: &mut Asked) -> Vec<Need>
         needs.extend(resource.binding.is_none().then_some(its_binding));
         needs.extend(rivals(fleet, resource, asked));
         needs.extend(whole_template(judge, resource));
+        needs.extend(resource.binding.and_then(followers));
         if matches!(resource.obstacle, Some(Reason::WorksNotWritten(_))) {
             needs.push(sync_events(resource.key.namespace.as_deref(), Judge::SYNC_SUCCEEDED));
         }
@@ -190,6 +194,13 @@ fn rivals(fleet: &Fleet, resource: &ResourceStatus, asked: &Asked) -> Vec<Need> 
             near.into_iter().chain([Need::all(kinds::CLUSTER_POLICY)]).collect()
         }
     }
+}
+
+/// A dependency that was chosen by label is named only by its own binding, beside its user's.
+fn followers(binding: &Binding) -> Option<Need> {
+    let namespace =
+        binding.metadata.namespace.as_deref().filter(|_| binding.spec.propagate_deps)?;
+    Some(Need::all(kinds::BINDING).within(Some(namespace)))
 }
 
 /// A template's content is fetched only once there is a Work to compare it with.
