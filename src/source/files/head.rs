@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 /// Bounds the index of a file that is all tiny items.
-const MAX_ITEMS: usize = 10_000_000;
+pub const MAX_ITEMS: usize = 10_000_000;
 
 /// A string that is absent, or is no string, is empty.
 #[derive(Default)]

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
-use super::head::{Head, Metadata};
+use super::head::{Head, MAX_ITEMS, Metadata};
 use super::long_list::{self, Parts};
 use crate::api::{Object, ObjectType};
 use crate::parallel;
@@ -43,16 +44,30 @@ pub fn index(text: &Arc<String>) -> serde_json::Result<Index> {
 
 /// A quicker way to the same index, if the text is one well-formed list.
 fn index_long_list(text: &Arc<String>) -> Option<Index> {
-    let Parts { frame, hole, items } = long_list::split(text)?;
+    let Parts { frame, hole, items } = long_list::split::<Leaf>(text)?;
     let list: Head = serde_json::from_str(&frame).ok()?;
     let [stand_in] = list.items.as_deref()? else { return None };
     let inside = Context::TOP.inside(&list)?;
-    (stand_in.get().as_ptr() == frame.get(hole..)?.as_ptr()).then(|| {
-        let mut indexer = Indexer::new(text);
-        indexer.index.objects.reserve(items.len());
-        indexer.add_list(&list, items, inside);
-        indexer.index
-    })
+    if stand_in.get().as_ptr() != frame.get(hole..)?.as_ptr() || items.len() > MAX_ITEMS {
+        return None;
+    }
+    let mut indexer = Indexer::new(text);
+    indexer.index.objects.reserve(items.len());
+    indexer.add_list(&list, items.into_iter().map(|(json, Leaf(head))| (json, head)), inside);
+    Some(indexer.index)
+}
+
+/// A head without items. Those of a long list are all held at once, so each must be small.
+struct Leaf<'a>(Head<'a>);
+
+impl<'de> Deserialize<'de> for Leaf<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let head = Head::deserialize(deserializer)?;
+        if head.items.as_ref().is_some_and(|items| !items.is_empty()) {
+            return Err(de::Error::custom("a list within a list"));
+        }
+        Ok(Self(head))
+    }
 }
 
 /// What the lists around a value say of it.

@@ -22,10 +22,11 @@ pub struct Parts<'a, T> {
 const WHITESPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 /// Several for each thread, so that none waits long for the slowest.
 const STRETCHES_PER_THREAD: usize = 8;
-/// No object is this short. Giving up on such items keeps the memory in proportion to the text.
-const TINY: usize = 16;
+/// No stored object is this short. Giving up on such items keeps memory in proportion to the text.
+const TINY: usize = 64;
 
-/// `None` unless what follows the first `"items"` is a well-formed array of objects.
+/// `None` unless the text has `"items"` near its start, and then a well-formed array of two or
+/// more objects.
 pub fn split<'a, T: Deserialize<'a> + Send>(text: &'a str) -> Option<Parts<'a, T>> {
     split_into(text, rayon::current_num_threads() * STRETCHES_PER_THREAD)
 }
@@ -95,7 +96,7 @@ fn read_ahead<'a, T: Deserialize<'a>>(
     let guess = |from: usize| after(text, from + text.get(from..stretch.end)?.find(joint)?, ',');
     let next = |item: &Item<T>| {
         let start = item.next.or_else(|| guess(item.span.end))?;
-        stretch.contains(&start).then(|| Item::read(text, start))?
+        if stretch.contains(&start) { Item::read(text, start) } else { None }
     };
     let first = guess(stretch.start).and_then(|start| Item::read(text, start));
     std::iter::successors(first, next).collect()
@@ -108,7 +109,7 @@ mod tests {
 
     use super::*;
 
-    const ITEM: &str = r#"{"a": "an ordinary item"}"#;
+    const ITEM: &str = r#"{"a": "an ordinary item, which is long enough not to count as tiny"}"#;
 
     fn list(items: &[&str]) -> String {
         format!(r#"{{"items" : [ {} ],"b":6}}"#, items.join(", "))
@@ -124,7 +125,7 @@ mod tests {
 
     #[test]
     fn a_fault_or_a_tiny_item_anywhere_is_left_to_the_plain_reader() {
-        let faults = ["", r#"{"a": "an ordinary item", }"#, &format!("{ITEM} 2"), "{}"];
+        let faults = ["", &ITEM.replace('}', ",}"), &format!("{ITEM} 2"), "{}"];
         for (at, fault) in (0..8).cartesian_product(faults) {
             let mut items = [ITEM; 8];
             assert!(split_into::<Value>(&list(&items), 3).is_some());
@@ -135,7 +136,8 @@ mod tests {
 
     /// Items full of what looks like the start of another: nested lists of them, and such text.
     fn misleading_item() -> impl Strategy<Value = Value> {
-        let leaf = r#"(é|,\{"a":|\]|\\){0,6}"#.prop_map(|text| json!({"a": text, "b": "padding"}));
+        let leaf =
+            r#"(é|,\{"a":|\]|\\){0,6}"#.prop_map(|text| json!({"a": text, "b": "-".repeat(TINY)}));
         leaf.prop_recursive(3, 20, 5, |inner| {
             prop::collection::vec(inner, 1..5).prop_map(|items| json!({"a": items}))
         })

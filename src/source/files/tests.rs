@@ -85,7 +85,8 @@ fn a_long_file_is_read_whole_and_in_order() {
 
 #[test]
 fn a_long_list_keeps_its_order() {
-    let items = (0..40_000).map(|n| format!(r#"{{"metadata": {{"name": "{n}"}}}}"#)).join(",");
+    let item = |n| format!(r#"{{"metadata": {{"name": "{n}", "uid": "{n:036}"}}}}"#);
+    let items = (0..40_000).map(item).join(",");
     let text = format!(r#"{{"apiVersion": "v1", "kind": "PodList", "items": [{items}]}}"#);
     let wanted = (0..40_000).map(|n| format!("Pod {n}")).collect_vec();
     // A second document sends it through the plain reader.
@@ -93,6 +94,19 @@ fn a_long_list_keeps_its_order() {
         let objects = read_text("f", text).unwrap().objects;
         assert!(objects.iter().map(|object| object.key().to_string()).collect_vec() == wanted);
     }
+}
+
+#[test]
+fn a_long_list_may_hold_lists() {
+    let inner = format!(r#"{{"kind": "List", "items": [{A}, {B}]}}"#);
+    let text = format!(r#"{{"kind": "List", "items": [{}]}}"#, [&*inner; 10_000].join(","));
+    assert_eq!(read_text("f", text).unwrap().objects.len(), 20_000);
+}
+
+#[test]
+fn a_list_of_too_many_items_is_refused() {
+    let text = format!(r#"{{"kind": "List", "items": [{}0]}}"#, "0,".repeat(head::MAX_ITEMS));
+    assert!(failure(&text).contains("a list has more than 10000000 items"));
 }
 
 #[test]

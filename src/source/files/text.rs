@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -49,7 +49,8 @@ pub fn read_file(path: &Path, limit: Limit) -> Result<String> {
 /// Most of the time of a long read goes into the kernel's finding pages, which threads can share.
 fn read_in_pieces(file: &File, size: u64) -> Result<Vec<u8>> {
     const PIECE: usize = 1 << 20;
-    let mut bytes = vec![0; usize::try_from(size)?];
+    let mut bytes = bytemuck::try_zeroed_vec(usize::try_from(size)?)
+        .map_err(|()| io::Error::from(ErrorKind::OutOfMemory))?;
     let pieces = bytes.par_chunks_mut(PIECE).enumerate();
     pieces.try_for_each(|(number, piece)| file.read_exact_at((number * PIECE) as u64, piece))?;
     Ok(bytes)
