@@ -28,6 +28,8 @@ use crate::nodes::identity::DEFAULT_CLUSTER_DOMAIN;
 use field::{Fault, Faults, Field};
 use priority::{Classes, Origin};
 
+pub const DEFINED_TWICE: &str = "defined-twice";
+
 /// For commands that go on to use the manifests: an error for all that the server would refuse,
 /// and a warning for each trap. Fill in `metadata.namespace` first where the file has none.
 pub fn manifests(manifests: &[Manifest]) -> Vec<Finding> {
@@ -77,7 +79,7 @@ fn each_document(documents: &[Manifest], cluster_domain: &str) -> Vec<Vec<LintFi
                 && !document.key().name.is_empty()
             {
                 let message = format!("is also defined at {}; the later wins", earlier.place());
-                faults.warn(&root, "defined-twice", message);
+                faults.warn(&root, DEFINED_TWICE, message);
             }
         }
         findings.push(locate(document, faults));

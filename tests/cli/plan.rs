@@ -116,6 +116,22 @@ fn a_document_that_comes_twice_is_pointed_out_and_the_later_counts() {
     let report = cli.run("plan -f web.json -o json").success().json();
     assert_eq!(report["resources"][0]["after"]["clusters"], json!({"a": 4, "b": 2}));
     assert_eq!(report.text("/findings/0/code"), "defined-twice");
+
+    cli.write("web.json", format!("{earlier}\n{}", later.with("/spec/replicas", "six")));
+    let report = cli.run("plan -f web.json -o json").code(1).json();
+    assert_eq!(report["resources"][0]["after"]["clusters"], json!({"a": 6, "b": 3}));
+    assert!(report.items("/findings").iter().all(|own| own["code"] != "defined-twice"));
+}
+
+#[test]
+fn documents_that_are_refused_only_together_are_an_error() {
+    let (cli, _) = saved();
+    let [one, other] = ["one", "other"].map(|name| {
+        object("scheduling.k8s.io/v1", "PriorityClass", "", name).with("/globalDefault", true)
+    });
+    cli.write("classes.json", format!("{one}\n{other}"));
+    let report = cli.run("plan -f classes.json -o json").code(1).json();
+    assert_eq!(report.text("/findings/0/code"), "second-global-default");
 }
 
 #[test]

@@ -96,8 +96,8 @@ impl fmt::Display for Unknown {
             }
             Self::Components => "the room for a workload of several components is not modelled",
             Self::Template => "its template cannot be read",
-Self::Policy => "the policy that holds it cannot be read",
-Self::Binding => "its binding cannot be read",
+            Self::Policy => "the policy that holds it cannot be read",
+            Self::Binding => "its binding cannot be read",
         })
     }
 }
