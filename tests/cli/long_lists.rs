@@ -11,6 +11,8 @@ type Answer = Box<dyn Fn(&Request) -> Option<Reply> + Send + Sync>;
 
 #[test]
 fn bindings_are_whole_and_of_one_moment_whatever_is_known_of_the_namespaces() {
+    const ALL: &str = "/api/v1/namespaces";
+    const ONE: &str = "/namespaces/shop0/resourcebindings";
     let karmada = Karmada::private();
     let [a] = karmada.clusters(["a"]);
     NAMESPACES.iter().for_each(|name| _ = karmada.put(namespace(name)));
@@ -23,10 +25,10 @@ fn bindings_are_whole_and_of_one_moment_whatever_is_known_of_the_namespaces() {
     let name_of = |own: &Value| format!("{}/{}", own.text("/namespace"), own.text("/name"));
     let all = stored.iter().map(|own| name_of(&own["metadata"])).sorted().collect_vec();
 
-    // Runs with `answer` in place of the list of namespaces, and tells if it paged on.
-    let pages_on_given = |answer: Answer| {
+    // Runs with `answer` for the paths that end in `end`, and tells if it paged on.
+    let pages_on_given = |end: &'static str, answer: Answer| {
         let proxy = karmada.proxy();
-        proxy.intercept(move |own| (own.path() == "/api/v1/namespaces").then(|| answer(own))?);
+        proxy.intercept(move |own| own.path().ends_with(end).then(|| answer(own))?);
         let report = proxy.cli().run("bindings -A --chunk-size 2 -o json").success().json();
         assert_eq!(report.items("/items").iter().map(name_of).sorted().collect_vec(), all);
         proxy.requests().iter().any(|request| {
@@ -35,15 +37,38 @@ fn bindings_are_whole_and_of_one_moment_whatever_is_known_of_the_namespaces() {
         })
     };
 
-    assert!(pages_on_given(Box::new(|_| Some(Reply::failure(403, "Forbidden", "no")))));
+    assert!(pages_on_given(ALL, Box::new(|_| Some(Reply::failure(403, "Forbidden", "no")))));
     let all_but_one = ["shop-a", "shop0"].map(namespace);
-    assert!(pages_on_given(Box::new(move |request| serve_objects(&all_but_one, request))));
-    assert!(!pages_on_given(Box::new(|_| None)));
+    assert!(pages_on_given(ALL, Box::new(move |request| serve_objects(&all_but_one, request))));
+    assert!(!pages_on_given(ALL, Box::new(|_| None)));
+
+    assert!(pages_on_given(ONE, Box::new(|_| Some(Reply::failure(410, "Expired", "too old")))));
+    let of_another_moment = stored.clone();
+    assert!(pages_on_given(ONE, Box::new(move |own| serve_objects(&of_another_moment, own))));
 
     let (api, doomed) = (Api::clone(&karmada), stored[all.len() - 1].clone());
-    assert!(!pages_on_given(Box::new(move |_| {
-        api.remove(&doomed);
-        None
-    })));
+    assert!(!pages_on_given(
+        ALL,
+        Box::new(move |_| {
+            api.remove(&doomed);
+            None
+        })
+    ));
     assert_eq!(karmada.run("bindings -A -o json").json().items("/items").len(), all.len() - 1);
+}
+
+#[test]
+fn a_node_drain_sees_the_same_pods_as_in_one_piece() {
+    let karmada = Karmada::private();
+    karmada.put(node("only", "4", "8Gi"));
+    NAMESPACES.iter().for_each(|name| _ = karmada.put(namespace(name)));
+    for (namespace, name) in iproduct!(NAMESPACES, ["w", "x", "y", "z"]) {
+        karmada.put(pod(namespace, name, name, "only"));
+    }
+    let proxy = karmada.proxy();
+    let [whole, split] = [0, 2].map(|size| {
+        proxy.cli().run(&format!("drain-plan node/only --chunk-size {size} -o json")).json()
+    });
+    assert_eq!((whole.items("/pods").len(), &whole), (12, &split));
+    assert!(proxy.requests().iter().any(|own| own.path() == "/api/v1/namespaces/shop0/pods"));
 }

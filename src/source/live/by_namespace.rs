@@ -7,6 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 
 use super::Live;
+use super::failure::Failure;
 use super::list::{AT_ONCE, Query};
 use super::page::Page;
 use crate::api::karmada::marks::WORK_NAMESPACE_PREFIX;
@@ -26,21 +27,22 @@ impl Live {
         query: &Query,
         first: &Page,
     ) -> Option<Vec<Object>> {
-        let (need, remaining) = (&query.need, first.position.remaining_item_count?);
+        let need = &query.need;
+        let remaining = usize::try_from(first.position.remaining_item_count?).ok()?;
         let pages = remaining.checked_div(first.objects.len())?;
         if need.namespace.is_some() || !LONGEST.contains(&need.kind) || pages < LEAST_PAGES {
             return None;
         }
         let last = first.objects.last()?;
         let namespaces = self.namespaces_from(last.namespace()?, &need.kind).await?;
-        // So it never takes more round trips than paging would.
+        // Many small namespaces would take more round trips than paging does.
         if namespaces.len().div_ceil(AT_ONCE) > pages {
             return None;
         }
 
         let moment = &first.position.resource_version;
         let lists = stream::iter(namespaces).map(|name| self.list_as_of(query, name, moment));
-        let lists: Vec<_> = lists.buffered(AT_ONCE).try_collect().await.ok()?;
+        let lists: Vec<_> = lists.buffer_unordered(AT_ONCE).try_collect().await.ok()?;
         let mut rest = lists.concat();
         rest.retain(|own| own.namespace() != last.namespace() || own.name() > last.name());
         // Objects can outlive their namespace, and only the count would show it.
@@ -63,16 +65,15 @@ impl Live {
         all: &Query,
         namespace: String,
         moment: &str,
-    ) -> Result<Vec<Object>, ()> {
+    ) -> Result<Vec<Object>, Failure> {
         let query = all.within(&namespace);
         let request = query.paged(self.transport.session().settings.chunk_size);
         let exact =
             request.clone().with("resourceVersion", moment).with("resourceVersionMatch", "Exact");
-        match self.page(&query, &exact).await {
-            Ok(first) if first.position.resource_version == moment => {
-                self.page_on(&query, &request, first).await.map_err(drop)
-            }
-            _ => Err(()),
+        let first = self.page(&query, &exact).await?;
+        if first.position.resource_version != moment {
+            return Err(Failure::Garbled);
         }
+        self.page_on(&query, &request, first).await
     }
 }

@@ -17,7 +17,7 @@ pub struct Position {
     #[serde(rename = "continue")]
     pub next: Option<String>,
     /// Given only for a list without selectors.
-    pub remaining_item_count: Option<usize>,
+    pub remaining_item_count: Option<i64>,
 }
 
 pub struct Page {
