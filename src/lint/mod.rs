@@ -28,8 +28,6 @@ use crate::nodes::identity::DEFAULT_CLUSTER_DOMAIN;
 use field::{Fault, Faults, Field};
 use priority::{Classes, Origin};
 
-pub const DEFINED_TWICE: &str = "defined-twice";
-
 /// For commands that go on to use the manifests: an error for all that the server would refuse,
 /// and a warning for each trap. Fill in `metadata.namespace` first where the file has none.
 pub fn manifests(manifests: &[Manifest]) -> Vec<Finding> {
@@ -78,8 +76,9 @@ fn each_document(documents: &[Manifest], cluster_domain: &str) -> Vec<Vec<LintFi
             if let Some(earlier) = seen.insert(document.key(), document)
                 && !document.key().name.is_empty()
             {
-                let message = format!("is also defined at {}; the later wins", earlier.place());
-                faults.warn(&root, DEFINED_TWICE, message);
+                faults
+                    .warn(&root, "defined-twice", format!("is also defined at {}", earlier.place()))
+                    .hint("keep one; the last that the server takes is the one that counts");
             }
         }
         findings.push(locate(document, faults));

@@ -276,7 +276,7 @@ fn what_is_written_twice_is_a_warning_at_the_later_line() {
     assert_eq!(
         lines,
         [
-            "f:5: ConfigMap a: is also defined at f:1; the later wins",
+            "f:5: ConfigMap a: is also defined at f:1",
             "f:9: ConfigMap a: data: is written twice, and only the later counts"
         ]
     );

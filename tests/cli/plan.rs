@@ -120,7 +120,6 @@ fn a_document_that_comes_twice_is_pointed_out_and_the_later_counts() {
     cli.write("web.json", format!("{earlier}\n{}", later.with("/spec/replicas", "six")));
     let report = cli.run("plan -f web.json -o json").code(1).json();
     assert_eq!(report["resources"][0]["after"]["clusters"], json!({"a": 6, "b": 3}));
-    assert!(report.items("/findings").iter().all(|own| own["code"] != "defined-twice"));
 }
 
 #[test]

@@ -48,9 +48,6 @@ pub fn to_changes(
         if is_taken(&own) {
             own.extend(served.and_then(|served| as_preferred(&mut manifest, served)));
             changes.push(Change::Apply(manifest.value));
-        } else {
-            // What is refused does not win over an earlier copy.
-            own.retain(|finding| finding.code != lint::DEFINED_TWICE);
         }
         findings.extend(own);
     }
