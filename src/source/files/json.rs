@@ -27,7 +27,7 @@ pub struct Index {
 /// Indexes one or more documents, each an object or a list.
 pub fn index(text: &Arc<String>) -> serde_json::Result<Index> {
     if text.len() >= LONG
-        && let Some(index) = index_long_list(text)
+        && let Some(index) = index_long_list(text, MAX_ITEMS)
     {
         return Ok(index);
     }
@@ -43,12 +43,12 @@ pub fn index(text: &Arc<String>) -> serde_json::Result<Index> {
 }
 
 /// A quicker way to the same index, if the text is one well-formed list.
-fn index_long_list(text: &Arc<String>) -> Option<Index> {
+fn index_long_list(text: &Arc<String>, most_items: usize) -> Option<Index> {
     let Parts { frame, hole, items } = long_list::split::<Leaf>(text)?;
     let list: Head = serde_json::from_str(&frame).ok()?;
     let [stand_in] = list.items.as_deref()? else { return None };
     let inside = Context::TOP.inside(&list)?;
-    if stand_in.get().as_ptr() != frame.get(hole..)?.as_ptr() || items.len() > MAX_ITEMS {
+    if stand_in.get().as_ptr() != frame.get(hole..)?.as_ptr() || items.len() > most_items {
         return None;
     }
     let mut indexer = Indexer::new(text);
@@ -158,4 +158,19 @@ fn opened<'a>(items: &[&'a RawValue]) -> impl Iterator<Item = (&'a str, Head<'a>
         (item.get(), serde_json::from_str::<Head>(item.get()).unwrap_or_default())
     };
     items.chunks(BATCH).flat_map(move |batch| parallel::map(batch, open))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_items_and_lists_within_lists_are_left_to_the_plain_reader() {
+        let list = |item: &str| format!(r#"{{"kind": "List", "items": [{item}, {item}]}}"#);
+        let found = |text: String, most| Some(index_long_list(&text.into(), most)?.objects.len());
+        let pod = r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "long-enough"}}"#;
+        assert_eq!(found(list(pod), 2), Some(2));
+        assert_eq!(found(list(pod), 1), None);
+        assert_eq!(found(list(&list(pod)), 4), None);
+    }
 }

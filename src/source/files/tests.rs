@@ -97,13 +97,6 @@ fn a_long_list_keeps_its_order() {
 }
 
 #[test]
-fn a_long_list_may_hold_lists() {
-    let inner = format!(r#"{{"kind": "List", "items": [{A}, {B}]}}"#);
-    let text = format!(r#"{{"kind": "List", "items": [{}]}}"#, [&*inner; 10_000].join(","));
-    assert_eq!(read_text("f", text).unwrap().objects.len(), 20_000);
-}
-
-#[test]
 fn a_list_of_too_many_items_is_refused() {
     let text = format!(r#"{{"kind": "List", "items": [{}0]}}"#, "0,".repeat(head::MAX_ITEMS));
     assert!(failure(&text).contains("a list has more than 10000000 items"));
