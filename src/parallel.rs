@@ -16,3 +16,12 @@ pub fn map<'a, T: Sync, U: Send>(
         items.par_iter().map(each).collect()
     }
 }
+
+/// Runs two jobs, each of which goes through about `size` items.
+pub fn join<A: Send, B: Send>(
+    size: usize,
+    one: impl FnOnce() -> A + Send,
+    other: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if size < WORTH_THREADS { (one(), other()) } else { rayon::join(one, other) }
+}

@@ -58,7 +58,8 @@ fn snapshot(name: &str, objects: impl Iterator<Item = Value>) -> PathBuf {
         write!(file, "{}\n{object}", if position == 0 { "" } else { "," }).unwrap();
     }
     writeln!(file, "\n]}}").unwrap();
-    file.into_inner().unwrap().persist(&path).unwrap();
+    // Or the kernel would write it out during the first row that reads it, on one of the cores.
+    file.into_inner().unwrap().persist(&path).unwrap().sync_all().unwrap();
     path
 }
 

@@ -14,7 +14,7 @@ use crate::error::Problem;
 use crate::finding::Finding;
 use crate::fleet::webster::TieBreak;
 use crate::fleet::{Fleet, Gates};
-use crate::words;
+use crate::{parallel, words};
 
 #[derive(Debug, Clone)]
 pub enum Method {
@@ -98,8 +98,11 @@ pub fn drain(
         Method::Taint(taint) => by_taint(&drained, taint),
     };
     let played = Simulation::run(fleet, &changes, gates, TieBreak::SmallerName);
-    let mut plan = super::report(fleet, &changes, gates, &played);
-    let residents = residents(fleet, &played, &drained, method);
+    let (mut plan, residents) = parallel::join(
+        fleet.bindings.len(),
+        || super::report(fleet, &changes, gates, &played),
+        || residents(fleet, &played, &drained, method),
+    );
     undo.extend(rebalances(&residents, fleet, method));
 
     plan.findings.extend(residents.iter().filter_map(|own| abandoned(own, &played)));

@@ -33,6 +33,7 @@ use itertools::Itertools;
 use super::webster::TieBreak;
 use super::{Fleet, Gates};
 use crate::api::karmada::PolicyRef;
+use crate::parallel;
 use compare::Comparison;
 use simulation::Simulation;
 
@@ -55,9 +56,12 @@ fn report(fleet: &Fleet, changes: &[Change], gates: &Gates, played: &Simulation)
         }
     }
     let mut found = contents::compare(&mut comparison);
-    let clusters = room::totals(&comparison);
-    found.extend(room::findings(&clusters));
-    found.extend(findings::of(&comparison));
+    let (clusters, others) = parallel::join(
+        fleet.bindings.len(),
+        || room::totals(&comparison),
+        || findings::of(&comparison),
+    );
+    found.extend(room::findings(&clusters).chain(others));
     found.sort_by(|a, b| (a.severity, a.code, &a.message).cmp(&(b.severity, b.code, &b.message)));
 
     let assumptions = assumptions::of(&comparison, gates);
