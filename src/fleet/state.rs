@@ -97,6 +97,18 @@ impl Fleet {
         self.bindings.within(namespace)
     }
 
+    /// The dependencies that a binding chose by label, as far as they travel with it today.
+    pub fn selected_dependencies(&self, parent: &Binding) -> Vec<ObjectKey> {
+        if parent.selects_dependencies() != Some(true) {
+            return Vec::new();
+        }
+        let (named, Meta { namespace, name, .. }) = (parent.dependencies(), &parent.metadata);
+        let followers = self
+            .bindings_in(namespace.as_deref())
+            .filter(|(_, own)| own.spec.required_by.iter().any(|parent| parent.name == *name));
+        followers.map(|(key, _)| key.clone()).filter(|key| !named.contains(key)).collect()
+    }
+
     /// The templates that carry a policy's marks.
     pub fn claimed_by(&self, policy: &PolicyRef) -> impl Iterator<Item = &Template> {
         let likely = self.templates.candidates([Tag::ClaimedBy(policy)]).into_iter().flatten();

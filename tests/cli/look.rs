@@ -148,6 +148,14 @@ fn a_dependency_that_only_its_own_binding_names_counts_in_every_view() {
             by_label.to_string(),
         )
     });
+    let user = karmada.cli_with(&karmada.user(&[
+        allow(&["get"], "work.karmada.io", &["resourcebindings"]),
+        allow(&["list"], "work.karmada.io", &["works"]),
+        allow(&["get", "list"], "policy.karmada.io", &["*"]),
+        allow(&["get", "list"], "apps", &["deployments"]),
+    ]));
+    user.run("describe web").success().stdout_has("Propagating?").stdout_has("ResourceBinding");
+
     karmada.update(&parent.with("/metadata/name", "menu-configmap"), |own| {
         own.with("/status/aggregatedStatus/0/applied", false)
             .with("/status/aggregatedStatus/0/appliedMessage", "denied")
@@ -157,7 +165,23 @@ fn a_dependency_that_only_its_own_binding_names_counts_in_every_view() {
         karmada.run(line).success().has_row(&["web", "Failed", &format!("apply failed in {a}")]);
     }
     karmada.run("describe web").success().stdout_has("ConfigMap/menu");
-    karmada.run("wait web --timeout 2s").code(1);
+    karmada.run("wait web --timeout 0").code(1);
+    karmada.run("pause web -y").success().has_row(&["Dependencies", "/menu"]);
+}
+
+#[test]
+fn the_claim_of_a_policy_that_is_gone_counts_in_no_view() {
+    let fleet = Snapshot::of([cluster("a")]);
+    let [web, cart] = ["web", "cart"].map(|name| deployment("default", name, 1));
+    let gone = cluster_policy("gone", &[&cart], duplicated(&["a"]));
+    let gone = Propagation::of(&gone, &cart).to([on("a", 1)]).play(&fleet).policy;
+    fleet.remove(&gone);
+    let both = policy("default", "both", &[&web, &cart], duplicated(&["a"]));
+    Propagation::of(&both, &web).to([on("a", 1)]).play(&fleet);
+
+    for line in ["list -A", "list --scope pp", "describe both"] {
+        fleet.cli().run(line).success().stdout_has("Propagating");
+    }
 }
 
 #[test]

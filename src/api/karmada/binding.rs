@@ -64,11 +64,27 @@ impl Binding {
         serde_json::from_str(self.metadata.annotations.get(marks::APPLIED_PLACEMENT)?).ok()
     }
 
-    /// The dependencies that Karmada found in its template, whether or not they exist.
+    /// The dependencies that Karmada found named in its template, whether or not they exist.
     pub fn dependencies(&self) -> Vec<ObjectKey> {
-        let listed = self.metadata.annotations.get(marks::DEPENDENCIES);
-        let listed = listed.and_then(|json| serde_json::from_str::<Vec<ResourceRef>>(json).ok());
-        listed.iter().flatten().filter(|own| !own.name.is_empty()).map(ResourceRef::key).collect()
+        let listed = self.listed_dependencies().unwrap_or_default();
+        listed.iter().filter(|own| !own.name.is_empty()).map(ResourceRef::key).collect()
+    }
+
+    /// Whether it also has dependencies that are chosen by label. `None` if it does not say.
+    pub fn selects_dependencies(&self) -> Option<bool> {
+        Some(self.listed_dependencies()?.iter().any(|own| own.name.is_empty()))
+    }
+
+    /// Whether only the other bindings of its namespace can tell all that travels with it.
+    pub fn may_have_unnamed_dependencies(&self) -> bool {
+        self.spec.propagate_deps
+            && !self.is_cluster_scoped()
+            && self.selects_dependencies() != Some(false)
+    }
+
+    fn listed_dependencies(&self) -> Option<Vec<ResourceRef>> {
+        let json = self.metadata.annotations.get(marks::DEPENDENCIES)?;
+        serde_json::from_str(json).ok().map(Option::unwrap_or_default)
     }
 
     /// The clusters that get it because something there depends on it.

@@ -25,6 +25,7 @@ impl<'a> Holdings<'a> {
         let dependencies = templates
             .flat_map(|template| template.dependencies.clone())
             .chain(bindings.iter().flat_map(|binding| binding.dependencies()))
+            .chain(bindings.iter().flat_map(|binding| fleet.selected_dependencies(binding)))
             .filter(|key| !held.contains(key))
             .collect();
         let is_hidden = fleet.store.coverage(&kinds::CLUSTER_BINDING) == Coverage::NotRequested

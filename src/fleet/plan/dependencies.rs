@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::simulation::Simulation;
 use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, Parent};
@@ -65,9 +67,8 @@ impl Simulation<'_> {
             listed.retain(|dependency| self.journal.created.contains(dependency));
             return listed;
         }
-        match self.fleet.templates.get(key).filter(|_| Template::is_built_in(&key.kind)) {
-            Some(template) => template.dependencies.clone(),
-            None => listed,
-        }
+        let template = self.fleet.templates.get(key).filter(|_| Template::is_built_in(&key.kind));
+        let named = template.map_or(listed, |template| template.dependencies.clone());
+        named.into_iter().chain(self.fleet.selected_dependencies(binding)).unique().collect()
     }
 }

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::resource::Role;
 use super::{Doubt, Judge, Reason, ResourceStatus, State};
-use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, Policy, ResourceSelector, Strategy};
+use crate::api::{ObjectKey, kinds};
 use crate::fleet::Template;
 use crate::fleet::claims::Exemption;
 
@@ -95,6 +95,7 @@ impl<'a> Judge<'a> {
         &self,
         resources: &mut Vec<ResourceStatus<'a>>,
     ) -> BTreeSet<ObjectKey> {
+        resources.iter_mut().for_each(|parent| self.doubt_hidden_dependencies(parent));
         let held: BTreeSet<_> = resources.iter().map(|resource| &resource.key).collect();
         let mut needed_in: BTreeMap<ObjectKey, BTreeSet<&str>> = BTreeMap::new();
         for parent in resources.iter() {
@@ -120,6 +121,16 @@ impl<'a> Judge<'a> {
             }
         }
         missing
+    }
+
+    /// Its own binding may have come by name, while the list that holds its followers was refused.
+    fn doubt_hidden_dependencies(&self, parent: &mut ResourceStatus) {
+        if self.fleet.is_forbidden(&kinds::BINDING)
+            && parent.binding.is_some_and(Binding::may_have_unnamed_dependencies)
+            && parent.reason().is_none()
+        {
+            parent.obstacle = Some(Reason::Unknown(Doubt::Forbidden(kinds::BINDING)));
+        }
     }
 
     /// The selectors that may match templates which cannot be seen.

@@ -16,7 +16,7 @@ pub use frugal::merged;
 
 use super::{Need, Source};
 use crate::api::karmada::{Binding, Policy};
-use crate::api::{Event, ObjectKey, Store, kinds};
+use crate::api::{Coverage, Event, GroupKind, ObjectKey, Store, kinds};
 use crate::fleet::status::{Focus, Judge, Reason, ResourceStatus, Survey};
 use crate::fleet::{Fleet, Template, claims};
 use frugal::{Asked, by_ids};
@@ -148,6 +148,7 @@ fn further_needs(judge: &Judge, survey: &Survey, asked: &mut Asked) -> Vec<Need>
     let mut needs = Vec::new();
     let missing = survey.policies.iter().flat_map(|policy| &policy.missing_dependencies);
     needs.extend(missing.chain(&survey.missing).flat_map(with_binding));
+    needs.extend(claimants(fleet, survey));
     for resource in survey.resources() {
         let [its_template, its_binding] = with_binding(&resource.key);
         needs.extend(resource.template.is_none().then_some(its_template));
@@ -179,6 +180,18 @@ fn sync_events(namespace: Option<&str>, reason: &str) -> Need {
     Need::all(kinds::EVENT).within(Some(home)).with_field("reason", reason)
 }
 
+/// The policies whose marks keep templates from those in the survey. A claim counts only while its
+/// policy exists, and that is taken on trust as long as nothing of its kind has been read.
+fn claimants(fleet: &Fleet, survey: &Survey) -> Vec<Need> {
+    let is_unread = |kind: &GroupKind| fleet.store.coverage(kind) == Coverage::NotRequested;
+    if ![kinds::POLICY, kinds::CLUSTER_POLICY].iter().any(is_unread) {
+        return Vec::new();
+    }
+    let matched = survey.policies.iter().flat_map(|own| fleet.matched_by(own.policy));
+    let keys = matched.filter_map(|template| Some(template.claim()?.policy.key()));
+    keys.filter(|key| is_unread(&key.kind)).map(|key| Need::one(&key)).collect()
+}
+
 /// The policy that has claimed a template or, if it is free, all that could.
 fn rivals(fleet: &Fleet, resource: &ResourceStatus, asked: &Asked) -> Vec<Need> {
     let Some(template) = resource.template else { return Vec::new() };
@@ -198,9 +211,8 @@ fn rivals(fleet: &Fleet, resource: &ResourceStatus, asked: &Asked) -> Vec<Need> 
 
 /// A dependency that was chosen by label is named only by its own binding, beside its user's.
 fn followers(binding: &Binding) -> Option<Need> {
-    let namespace =
-        binding.metadata.namespace.as_deref().filter(|_| binding.spec.propagate_deps)?;
-    Some(Need::all(kinds::BINDING).within(Some(namespace)))
+    let neighbours = || Need::all(kinds::BINDING).within(binding.metadata.namespace.as_deref());
+    binding.may_have_unnamed_dependencies().then(neighbours)
 }
 
 /// A template's content is fetched only once there is a Work to compare it with.

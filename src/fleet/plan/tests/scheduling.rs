@@ -1,6 +1,8 @@
 //! Rules of the scheduler that the recordings do not reach.
 
 use super::*;
+use crate::api::karmada::marks;
+use crate::fleet::Template;
 
 fn grouped(name: &str, rule: &str, spec: &str) -> [Value; 2] {
     let affinity =
@@ -93,4 +95,21 @@ fn releasing_a_binding_does_not_read_its_dependencies_again() {
     let gone = Change::Delete(Change::Apply(policy("web", "")).key());
     let report = super::super::plan(&fleet, &[gone], &Gates::default());
     assert_eq!(report.resources.iter().map(|own| &own.name).collect_vec(), ["web"]);
+}
+
+#[test]
+fn a_dependency_that_was_chosen_by_label_moves_with_its_user() {
+    let placed = |cluster| policy("web", &format!("propagateDeps: true, {}", on(cluster)));
+    let web = deployment("web", 1);
+    let mounting =
+        with(web.clone(), "spec: {template: {spec: {volumes: [configMap: {name: menu}]}}}");
+    let mut fleet = settled([object("v1", "ConfigMap", "menu"), placed("a"), mounting]);
+    let template = Template::decode(&Object::from_value(&web).unwrap()).unwrap();
+    let by_label = r#"[{"apiVersion": "v1", "kind": "ConfigMap", "labelSelector": {}}]"#;
+    let notes = &mut fleet.bindings.edit(&template.key).unwrap().metadata.annotations;
+    notes.insert(marks::DEPENDENCIES, by_label);
+    fleet.templates.edit(&template.key).unwrap().dependencies = template.dependencies;
+
+    let report = plan(&fleet, [placed("b")]);
+    assert_eq!(resource(&report, "menu").standings().1.required_on, ["b"]);
 }
