@@ -2,6 +2,9 @@
 
 use super::{Paint, Table, Text};
 
+/// A terminal gets a verdict again at the end, if more lines than this have pushed it up.
+const SCREENFUL: usize = 50;
+
 /// What the destination can show.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Terminal {
@@ -82,8 +85,11 @@ impl Screen {
             Some((Block::Gap, rest)) => rest,
             _ => &self.blocks,
         };
-        let mut page = String::new();
+        let (mut page, mut verdict) = (String::new(), None);
         for block in blocks {
+            if let Block::Summary(text) = block {
+                verdict = Some((text, page.len()));
+            }
             let (indent, lines) = match block {
                 Block::Gap => (0, vec![String::new()]),
                 Block::Heading(text) | Block::Summary(text) => (0, wrap(text, 0, terminal)),
@@ -94,6 +100,11 @@ impl Screen {
             for line in lines {
                 page.extend([&" ".repeat(indent), &line, "\n"]);
             }
+        }
+        if let Some((text, start)) = verdict.filter(|_| terminal.width.is_some())
+            && page.get(start..).is_some_and(|since| since.lines().count() > SCREENFUL)
+        {
+            page.extend(["\n", &wrap(text, 0, terminal).join("\n"), "\n"]);
         }
         page
     }
@@ -134,5 +145,16 @@ mod tests {
             screen.render(Terminal { color: false, width: Some(32) }),
             format!("  one two three four five six\n    seven eight\n{words}\n")
         );
+    }
+
+    #[test]
+    fn a_verdict_that_scrolls_away_is_said_again() {
+        let verdicts = |lines, width| {
+            let mut screen = Screen::default();
+            screen.summary("not safe");
+            (0..lines).for_each(|_| screen.line("detail"));
+            screen.render(Terminal { color: false, width }).matches("not safe").count()
+        };
+        assert_eq!([verdicts(9, Some(80)), verdicts(99, Some(80)), verdicts(99, None)], [1, 2, 1]);
     }
 }

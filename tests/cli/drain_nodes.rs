@@ -147,3 +147,13 @@ fn a_pod_that_could_preempt_names_its_victims() {
         (&json!(["default/etl"]), &Value::Null)
     );
 }
+
+#[test]
+fn a_long_table_of_nodes_ends_with_those_that_are_not_safe() {
+    let nodes = (0..50).map(|n| node(&format!("n{n:02}"), "4", "8Gi"));
+    let stuck = pod("default", "db", "db", "n07");
+    let budget = object("policy/v1", "PodDisruptionBudget", "default", "db")
+        .with("/spec", json!({"selector": {}, "minAvailable": 1}));
+    let cli = Snapshot::of(nodes.chain([stuck, budget])).cli();
+    cli.run("drain-plan --each").code(1).stdout_has("\nwill not finish: n07\n");
+}

@@ -386,3 +386,20 @@ fn a_search_by_name_fetches_only_the_bindings_of_what_it_finds() {
         stub.requests_for("/resourcebindings").into_iter().map(|own| own.target).collect_vec();
     assert!(!paths.is_empty() && paths.iter().all(|path| path.contains("/shop/")), "{paths:?}");
 }
+
+#[test]
+fn what_many_policies_have_in_common_is_said_once() {
+    let fleet = Snapshot::of([not_ready(cluster("down")), cluster("up")]);
+    for (name, place) in
+        ["a", "b", "c", "d", "e"].into_iter().zip(["down"; 4].into_iter().chain(["up"]))
+    {
+        let app = deployment("default", name, 1);
+        let policy = policy("default", name, &[&app], duplicated(&[place])).label("all", "yes");
+        Propagation::of(&policy, &app).to([on(place, 1)]).play(&fleet);
+    }
+    let cli = fleet.cli();
+    cli.on_terminal("list").sees("a, b, c, d: unverified: down is not Ready").ends_with(0);
+    (cli.run("wait -l all=yes").code(1).stderr_has("are not all healthy"))
+        .stderr_has("default/a in down: the cluster is not Ready (and the same for 3 more)")
+        .stderr_lacks("default/b");
+}

@@ -1,9 +1,10 @@
 //! The waiting itself: watching, telling what is still missing, and knowing when to stop.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Targets;
@@ -143,23 +144,40 @@ impl Vigil {
 
     fn failure(&self, ending: Ending, blockers: &[Blocker]) -> Screen {
         let (names, goal, mut screen) = (self.names(), self.goal(), Screen::default());
-        let (verb, names) = (if names.len() == 1 { "is" } else { "are" }, words::and(&names));
+        let (verb, all) = if names.len() == 1 { ("is", "") } else { ("are", " all") };
+        let names = words::and(&names);
         let headline = match ending {
             Ending::Met => return screen,
-            Ending::Blind => format!("cannot tell whether {names} {verb} {goal}"),
-            Ending::Failed => format!("{names} cannot become {goal} as things are"),
-            Ending::NotYet => format!("{names} {verb} not {goal}"),
+            Ending::Blind => format!("cannot tell whether {names} {verb}{all} {goal}"),
+            Ending::Failed => format!("{names} cannot{all} become {goal} as things are"),
+            Ending::NotYet => format!("{names} {verb} not{all} {goal}"),
             Ending::TimedOut => {
                 format!("timed out after {} waiting for {names} to be {goal}", spelt(self.timeout))
             }
         };
         screen.verbatim(0, text!["error: ".bad(), headline]);
-        blockers.iter().for_each(|blocker| screen.indented(2, blocker.plain()));
+        folded(blockers).iter().for_each(|line| screen.indented(2, line));
         for hint in blockers.iter().filter_map(|blocker| blocker.hint.as_ref()).unique() {
             screen.verbatim(0, text!["hint: ".muted(), hint]);
         }
         screen
     }
+}
+
+/// A line for each blocker, but one for many that say the same of one cluster.
+fn folded(blockers: &[Blocker]) -> Vec<String> {
+    const FEW: usize = 3;
+    let mut alike: IndexMap<_, Vec<&Blocker>> = IndexMap::new();
+    blockers
+        .iter()
+        .for_each(|own| alike.entry((&own.cluster, &own.message)).or_default().push(own));
+    let lines = |group: Vec<&Blocker>| match group.split_first() {
+        Some((first, others)) if group.len() > FEW => {
+            vec![format!("{first} (and the same for {} more)", others.len())]
+        }
+        _ => group.iter().map(ToString::to_string).collect(),
+    };
+    alike.into_values().flat_map(lines).collect()
 }
 
 fn spelt(duration: Duration) -> String {
@@ -199,7 +217,8 @@ impl Log {
             .map(|(since, place)| (place, since.unwrap_or_else(Instant::now)))
             .collect();
         let lead = format!("waiting ({}): ", spelt(self.started.elapsed())).muted();
-        let mut news = blockers.iter().filter(|blocker| !self.told.contains(blocker));
+        let told: HashSet<_> = self.told.iter().collect();
+        let mut news = blockers.iter().filter(|blocker| !told.contains(blocker));
         news.by_ref()
             .take(AT_ONCE)
             .for_each(|own| context.ui.note(text![lead.clone(), own.plain()]));

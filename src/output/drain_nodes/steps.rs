@@ -1,12 +1,15 @@
 //! Several nodes taken one at a time: a row for each.
 
-use super::{in_member, pods, predicate, show_problems, tone};
+use itertools::Itertools;
+
+use super::{MOST_SHOWN, in_member, pods, predicate, show_problems, tone};
 use crate::nodes::{NodeDrainReport, NodeMode, NodeStep, NodeVerdict, PodOutcome};
 use crate::output::{Paint, Screen, Table, Text, text};
 use crate::words;
 
 pub fn each(screen: &mut Screen, report: &NodeDrainReport) {
-    let safe = report.steps.iter().filter(|own| own.verdict <= NodeVerdict::SafeWithFlags).count();
+    let others = report.steps.iter().filter(|own| own.verdict > NodeVerdict::SafeWithFlags);
+    let safe = report.steps.len() - others.clone().count();
     let verb = match report.mode {
         NodeMode::Drain => "drain",
         NodeMode::Cordon => "cordon",
@@ -27,6 +30,12 @@ pub fn each(screen: &mut Screen, report: &NodeDrainReport) {
     }
     if safe < report.steps.len() {
         screen.gap();
+        if report.steps.len() > MOST_SHOWN {
+            let by_verdict = others.sorted_by_key(|own| own.verdict).chunk_by(|own| own.verdict);
+            for (verdict, steps) in &by_verdict {
+                screen.line(text![label(verdict), ": ", words::and(steps.map(|own| &own.node))]);
+            }
+        }
         screen.line(
             "Name one node, without --each, to see all its problems and their fixes.".muted(),
         );

@@ -1,7 +1,9 @@
 //! `list`.
 
+use std::cmp::Reverse;
 use std::fmt::Display;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -44,20 +46,29 @@ pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
         return screen;
     }
     screen.gap();
-    for item in items {
-        let namespace = item.namespace.as_ref().filter(|_| layout.namespaces);
-        let name = namespace.into_iter().chain([&item.name]).join("/");
-        let why = why(item, layout.wide);
-        if !why.is_empty() {
-            screen.line(text![name.strong(), ": ", why]);
-        }
-    }
+    show_notes(&mut screen, items, layout);
     if fit > Fit::WithoutWhy {
         screen.line(
             "RESOURCES is left out to fit; a wider terminal, a pipe or -o wide shows it.".muted(),
         );
     }
     screen
+}
+
+/// Each reason once. The commonest come first, so that the odd one out stays in sight.
+fn show_notes(screen: &mut Screen, items: &[&PolicyItem], layout: Layout) {
+    let mut notes: IndexMap<String, (Text, Vec<String>)> = IndexMap::new();
+    for item in items {
+        let namespace = item.namespace.as_ref().filter(|_| layout.namespaces);
+        let why = why(item, layout.wide);
+        if !why.is_empty() {
+            let (_, names) = notes.entry(why.render(false)).or_insert((why, Vec::new()));
+            names.push(namespace.into_iter().chain([&item.name]).join("/"));
+        }
+    }
+    for (why, names) in notes.into_values().sorted_by_key(|(_, names)| Reverse(names.len())) {
+        screen.line(text![names.join(", ").strong(), ": ", why]);
+    }
 }
 
 fn table(items: &[&PolicyItem], layout: Layout, fit: Fit, now: Timestamp) -> Table {
