@@ -38,6 +38,7 @@ mod lint;
 mod nodes;
 mod output;
 mod parallel;
+mod progress;
 mod source;
 mod words;
 

@@ -12,6 +12,7 @@ use crate::fleet::status::report::PolicyList;
 use crate::fleet::status::{Focus, PolicyFilter};
 use crate::fleet::{Fleet, Gates, Template};
 use crate::nodes::{self, DrainOptions, NodeDrainReport};
+use crate::progress::Progress;
 use crate::source::{self, Source, cluster_state, files};
 
 /// Why a question could not be answered. A problem that an answer points out is a
@@ -141,7 +142,7 @@ impl Snapshot {
     pub fn drain_nodes(&self, names: &[&str]) -> Result<NodeDrainReport, Error> {
         let store = cluster_state::load(&self.source).map_err(Error)?;
         let options = DrainOptions { nodes: owned(names), ..DrainOptions::default() };
-        nodes::drain(&store, &options).map_err(Error::new)
+        nodes::drain(&store, &options, &Progress::default()).map_err(Error::new)
     }
 
     fn drain_clusters(&self, names: &[&str], method: &Method) -> Result<ClusterDrainReport, Error> {

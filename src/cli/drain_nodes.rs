@@ -211,7 +211,9 @@ pub fn run(
     let store = context.loading(|| cluster_state::load(source))?;
     let connection = connection_words(args.member.as_deref(), context)?;
     let options = args.options(args.choose_nodes(names, &store)?, source, connection);
-    let predicted = context.ui.with_progress("Simulating", || nodes::drain(&store, &options));
+    let unit = if options.sequence == Sequence::Together { "evictions" } else { "nodes" };
+    let simulate = |progress: &_| nodes::drain(&store, &options, progress);
+    let predicted = context.ui.with_count("Simulating", unit, simulate);
     let member_of = args.member.as_ref().map(|name| format!("member {name} of "));
     let origin = format!("{}{}", member_of.unwrap_or_default(), context.source()?.name());
     let mut report =

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::output::{Paint, Screen, Terminal, Text, text};
+use crate::progress::Progress;
 
 pub struct Ui {
     out: Terminal,
@@ -98,30 +99,40 @@ impl Ui {
 
     /// Runs `work`, with a spinner if it is slow and stderr is a terminal.
     pub fn with_progress<T>(&self, doing: &str, work: impl FnOnce() -> T) -> T {
+        self.with_count(doing, "", |_| work())
+    }
+
+    /// Likewise, and the spinner says how many of `unit` are done.
+    pub fn with_count<T>(&self, doing: &str, unit: &str, work: impl FnOnce(&Progress) -> T) -> T {
         const SLOW: Duration = Duration::from_millis(500);
         const FRAME: Duration = Duration::from_millis(100);
+        let progress = &Progress::default();
         if !io::stderr().is_terminal() {
-            return work();
+            return work(progress);
         }
         let (done, finished) = std::sync::mpsc::channel::<()>();
-        let message = Text::from(doing).render(false);
+        let doing = Text::from(doing).render(false);
+        let message = move || match progress.steps() {
+            (_, 0) => doing.clone(),
+            (done, total) => format!("{doing}: {done} of {total} {unit}"),
+        };
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 let still_busy = |wait| {
                     finished.recv_timeout(wait) == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
                 };
                 if still_busy(SLOW) {
-                    let spinner = ProgressBar::new_spinner()
-                        .with_style(ProgressStyle::default_spinner())
-                        .with_message(message);
+                    let spinner =
+                        ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
                     while still_busy(FRAME) {
+                        spinner.set_message(message());
                         spinner.tick();
                     }
                     spinner.finish_and_clear();
                 }
             });
             let _done = done;
-            work()
+            work(progress)
         })
     }
 }

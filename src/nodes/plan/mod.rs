@@ -24,23 +24,27 @@ use super::objects::{NodeId, PodId};
 use super::simulation::{Eviction, Fate, Simulation, Turn, Wait};
 use crate::api::{Store, kinds};
 use crate::error::Problem;
+use crate::progress::Progress;
 use crate::words;
 
 pub const NODE_FAILURE_NOTICED_AFTER: i64 = super::simulation::NOTICED_AFTER;
 
 /// Predicts a drain from the objects of one cluster. It fails only if a node is not among them.
-pub fn drain(store: &Store, options: &DrainOptions) -> Result<NodeDrainReport, Problem> {
+/// `progress` counts evictions, or nodes if they are taken one at a time.
+pub fn drain(
+    store: &Store,
+    options: &DrainOptions,
+    progress: &Progress,
+) -> Result<NodeDrainReport, Problem> {
     let cluster = Cluster::new(store);
     let nodes: Vec<_> =
         options.nodes.iter().unique().map(|name| find(&cluster, name)).try_collect()?;
-    let mut simulation = Simulation::new(&cluster, options.domain());
+    let unwatched = Progress::default();
+    let start = |progress| Simulation::new(&cluster, options.domain(), progress);
     let mut report = match options.sequence {
-        Sequence::Together => step(&mut simulation, &nodes, options),
-        Sequence::Rolling => roll(simulation, &nodes, options),
-        Sequence::Each => {
-            let alone = |&node: &NodeId| step(&mut simulation.clone(), &[node], options);
-            join(nodes.par_iter().map(alone).collect())
-        }
+        Sequence::Together => step(&mut start(progress), &nodes, options),
+        Sequence::Rolling => roll(start(&unwatched), &nodes, options, progress),
+        Sequence::Each => each(&start(&unwatched), &nodes, options, progress),
     };
     (report.mode, report.sequence) = (options.mode, options.sequence);
     report.nodes = names(&cluster, &nodes);
@@ -143,9 +147,28 @@ impl Run<'_, '_> {
     }
 }
 
+/// Every node alone, from the same start.
+fn each(
+    start: &Simulation,
+    nodes: &[NodeId],
+    options: &DrainOptions,
+    progress: &Progress,
+) -> NodeDrainReport {
+    progress.plan(nodes.len());
+    let steps = nodes.par_iter().map(|&node| step(&mut start.clone(), &[node], options));
+    join(steps.inspect(|_| progress.advance()).collect())
+}
+
 /// One node after another, until a drain never ends.
-fn roll(mut simulation: Simulation, nodes: &[NodeId], options: &DrainOptions) -> NodeDrainReport {
+fn roll(
+    mut simulation: Simulation,
+    nodes: &[NodeId],
+    options: &DrainOptions,
+    progress: &Progress,
+) -> NodeDrainReport {
+    progress.plan(nodes.len());
     let steps = nodes.iter().map(|&node| step(&mut simulation, &[node], options));
+    let steps = steps.inspect(|_| progress.advance());
     let steps = steps.take_while_inclusive(|own| own.verdict != NodeVerdict::WillNotFinish);
     let mut report = join(steps.collect());
     let broken = report.steps.iter().find(|own| own.verdict >= NodeVerdict::Degraded);

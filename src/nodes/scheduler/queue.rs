@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::plugins::{inter_pod_affinity, node_affinity, node_unschedulable, taint_toleration};
 use super::rejection::Plugin;
 use crate::api::Labels;
 use crate::nodes::objects::{NodeId, Pod, PodId, PodTerm};
-use crate::nodes::state::State;
+use crate::nodes::state::{PodRef, State};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Event {
@@ -26,6 +27,57 @@ struct Waiting {
     /// Something has happened that could let it fit. In a full cluster every eviction wakes every
     /// waiting pod, and without this each would be tried on every node again, to no effect.
     hopeful: bool,
+    /// Every event is put to every waiting pod, and these settle most without a look at the pod.
+    circle: Circle,
+    heeds_cordons: bool,
+}
+
+impl Waiting {
+    fn new(pod: PodRef, plugins: BTreeSet<Plugin>, hopeful: bool) -> Self {
+        let (circle, heeds_cordons) = (Circle::of(&pod), node_unschedulable::heeds_cordons(&pod));
+        Self { pod: pod.id, plugins, awake: false, hopeful, circle, heeds_cordons }
+    }
+
+    /// False only if the event cannot have opened any node to the pod. `circle` is the event's.
+    fn could_profit(&self, state: &State, event: Event, circle: Circle) -> bool {
+        let pod = || state.pod(self.pod).pod;
+        let related = |other| self.circle.meets(circle) && bears_on(state, pod(), other);
+        match event {
+            Event::Left(other, node) => {
+                let node = state.node(node);
+                let open = !(self.heeds_cordons && node.now.unschedulable)
+                    && taint_toleration::first_untolerated(pod(), node).is_none()
+                    && node_affinity::mismatch(pod(), &node).is_none();
+                open || related(other)
+            }
+            Event::Arrived(other) => related(other),
+            Event::Cordoned(_) | Event::Uncordoned => true,
+        }
+    }
+}
+
+/// The pods that one can have a rule or a volume in common with.
+#[derive(Debug, Clone, Copy)]
+enum Circle {
+    /// Those of the namespace with this hash.
+    Namespace(u64),
+    Any,
+}
+
+impl Circle {
+    fn of(pod: &Pod) -> Self {
+        let (spec, affinity) = (pod.spec(), &pod.spec().affinity);
+        let mut terms =
+            affinity.pod_affinity.required.iter().chain(&affinity.pod_anti_affinity.required);
+        if terms.any(PodTerm::crosses_namespaces) || spec.disks().next().is_some() {
+            return Self::Any;
+        }
+        Self::Namespace(BuildHasherDefault::<DefaultHasher>::default().hash_one(&pod.namespace))
+    }
+
+    fn meets(self, other: Self) -> bool {
+        !matches!((self, other), (Self::Namespace(own), Self::Namespace(its)) if own != its)
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -35,13 +87,13 @@ pub struct Queue {
 
 impl Queue {
     /// Adds a pod whose attempt, preemption included, has just failed.
-    pub fn park(&mut self, pod: PodId, plugins: BTreeSet<Plugin>) {
-        self.waiting.push(Waiting { pod, plugins, awake: false, hopeful: false });
+    pub fn park(&mut self, pod: PodRef, plugins: BTreeSet<Plugin>) {
+        self.waiting.push(Waiting::new(pod, plugins, false));
     }
 
     /// Adds a pod that was unscheduled in the snapshot, and that may be able to preempt.
-    pub fn inherit(&mut self, pod: PodId, plugins: BTreeSet<Plugin>) {
-        self.waiting.push(Waiting { pod, plugins, awake: false, hopeful: true });
+    pub fn inherit(&mut self, pod: PodRef, plugins: BTreeSet<Plugin>) {
+        self.waiting.push(Waiting::new(pod, plugins, true));
     }
 
     pub fn forget(&mut self, pod: PodId) {
@@ -49,12 +101,14 @@ impl Queue {
     }
 
     pub fn notify(&mut self, state: &State, event: Event) {
-        for waiting in &mut self.waiting {
-            let pod = state.pod(waiting.pod).pod;
-            waiting.hopeful = waiting.hopeful || could_help(state, pod, event);
-            waiting.awake = waiting.awake
-                || (waiting.hopeful
-                    && waiting.plugins.iter().any(|&own| wakes(state, own, pod, event)));
+        let circle = match event {
+            Event::Left(pod, _) | Event::Arrived(pod) => Circle::of(&state.pod(pod)),
+            Event::Cordoned(_) | Event::Uncordoned => Circle::Any,
+        };
+        for waiting in self.waiting.iter_mut().filter(|own| !own.awake) {
+            waiting.hopeful = waiting.hopeful || waiting.could_profit(state, event, circle);
+            let asks = |&plugin| wakes(state, plugin, state.pod(waiting.pod).pod, event);
+            waiting.awake = waiting.hopeful && waiting.plugins.iter().any(asks);
         }
     }
 
@@ -104,25 +158,12 @@ fn wakes(state: &State, plugin: Plugin, pod: &Pod, event: Event) -> bool {
     }
 }
 
-/// False only if the event cannot have opened any node to the pod.
-fn could_help(state: &State, pod: &Pod, event: Event) -> bool {
-    let related = |other| {
-        let other = state.pod(other).pod;
-        spreads_with(pod, other)
-            || shares_storage(pod, other)
-            || inter_pod_affinity::binds_together(state.cluster, pod, other)
-    };
-    match event {
-        Event::Left(other, node) => {
-            let node = state.node(node);
-            let open = !node_unschedulable::repels(pod, node)
-                && taint_toleration::first_untolerated(pod, node).is_none()
-                && node_affinity::mismatch(pod, &node).is_none();
-            open || related(other)
-        }
-        Event::Arrived(other) => related(other),
-        Event::Cordoned(_) | Event::Uncordoned => true,
-    }
+/// Whether where `other` is matters to `pod`, apart from the room that it takes.
+fn bears_on(state: &State, pod: &Pod, other: PodId) -> bool {
+    let other = state.pod(other).pod;
+    spreads_with(pod, other)
+        || shares_storage(pod, other)
+        || inter_pod_affinity::binds_together(state.cluster, pod, other)
 }
 
 fn spreads_with(pod: &Pod, other: &Pod) -> bool {

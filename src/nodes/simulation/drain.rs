@@ -66,7 +66,11 @@ impl Simulation<'_> {
         }
         // Those that are refused get one more chance, after all the others.
         for _ in 0..2 {
-            doomed.retain(|&pod| !self.evict(pod, eviction));
+            self.progress.plan(doomed.len());
+            doomed.retain(|&pod| {
+                self.progress.advance();
+                !self.evict(pod, eviction)
+            });
         }
     }
 

@@ -38,7 +38,9 @@ impl Simulation<'_> {
                 (Ok(_), None) => {}
             }
         }
+        self.progress.plan(timers.len());
         for (time, id) in timers.into_iter().sorted_by_key(|(time, _)| *time) {
+            self.progress.advance();
             self.ledger.evicted_after.insert(id, time);
             if !self.state.pod(id).status.gone {
                 self.strand(id, Exit::Disrupted);

@@ -20,6 +20,7 @@ use super::endpoints;
 use super::objects::{NodeId, PodId};
 use super::scheduler::{self, Choice, Decision, Event, Filters, Queue, volume_binding};
 use super::state::State;
+use crate::progress::Progress;
 use controllers::Controllers;
 
 #[derive(Clone)]
@@ -27,6 +28,8 @@ pub struct Simulation<'c> {
     pub state: State<'c>,
     pub ledger: Ledger,
     cluster_domain: &'c str,
+    /// Counts the pods that are put off their nodes.
+    progress: &'c Progress,
     controllers: Controllers,
     /// Pods that the scheduler has yet to see, each with any doubt about its prediction.
     fresh: Vec<(PodId, Option<Doubt>)>,
@@ -42,7 +45,7 @@ enum Exit {
 }
 
 impl<'c> Simulation<'c> {
-    pub fn new(cluster: &'c Cluster, cluster_domain: &'c str) -> Self {
+    pub fn new(cluster: &'c Cluster, cluster_domain: &'c str, progress: &'c Progress) -> Self {
         let state = State::new(cluster);
         let mut waiting = Queue::default();
         for pod in (0..cluster.pods.len()).map(|at| state.pod(PodId(at))) {
@@ -51,11 +54,11 @@ impl<'c> Simulation<'c> {
                 && pod.spec().scheduling_gates.is_empty()
                 && doubt_about(&state, &pod).is_none();
             if is_queued && let Ok(mut filters) = Filters::new(&state, pod) {
-                waiting.inherit(pod.id, filters.survey().plugins());
+                waiting.inherit(pod, filters.survey().plugins());
             }
         }
         let (controllers, ledger) = (Controllers::new(&state), Ledger::default());
-        Self { state, ledger, cluster_domain, controllers, fresh: Vec::new(), waiting }
+        Self { state, ledger, cluster_domain, progress, controllers, fresh: Vec::new(), waiting }
     }
 
     /// Starts the record of a further drain. What chance has decided stays decided.
@@ -99,7 +102,7 @@ impl<'c> Simulation<'c> {
         match scheduler::schedule(&self.state, id) {
             Decision::Bind(choice) => self.land(id, choice, false),
             Decision::Unschedulable(unfit) => {
-                self.waiting.park(id, unfit.plugins.clone());
+                self.waiting.park(self.state.pod(id), unfit.plugins.clone());
                 self.conclude(id, Fate::Pending(Wait::Unfit(unfit)));
             }
         }
@@ -111,7 +114,7 @@ impl<'c> Simulation<'c> {
                 self.ledger.chance_decided |= raced;
                 self.land(id, choice, true);
             }
-            Decision::Unschedulable(unfit) => self.waiting.park(id, unfit.plugins),
+            Decision::Unschedulable(unfit) => self.waiting.park(self.state.pod(id), unfit.plugins),
         }
     }
 

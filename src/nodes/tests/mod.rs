@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 use super::{DrainOptions, NodeDrainReport, PodPlan, drain};
 use crate::api::{Object, Store};
+use crate::progress::Progress;
 
 fn yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap()
@@ -138,7 +139,7 @@ impl World {
     fn run(&self, nodes: &str, adjust: impl FnOnce(&mut DrainOptions)) -> NodeDrainReport {
         let mut options = options(nodes);
         adjust(&mut options);
-        drain(&self.store(), &options).unwrap()
+        drain(&self.store(), &options, &Progress::default()).unwrap()
     }
 }
 

@@ -94,3 +94,12 @@ fn a_pod_sleeps_through_a_change_that_its_plugins_do_not_watch() {
         World::of("a b").replicas("web", "a", &required("podAntiAffinity", "zed", BY_HOST));
     assert_woken(&doomed_neighbour(avoids, "").drain("a"), "b");
 }
+
+#[test]
+fn a_pod_of_another_namespace_wakes_one_whose_term_reaches_there() {
+    let near = required("podAffinity", "zed", &format!("{BY_HOST}, namespaces: [zone]"));
+    let world = World::of("a b").replicas("web", "a", &near).replicas("zed", "a", "");
+    let elsewhere = "metadata: {namespace: zone}";
+    let world = world.patch("ReplicaSet", "zed", elsewhere).patch("Pod", "zed-0", elsewhere);
+    assert_woken(&world.drain("a"), "b");
+}

@@ -81,7 +81,8 @@ fn nothing_is_safe_while_any_kind_is_forbidden_or_any_object_unreadable() {
         let mut store: Store =
             world.store().objects().filter(|own| own.kind() != kind).cloned().collect();
         store.forbid(kind);
-        assert_eq!(drain(&store, &options("a")).unwrap().verdict, NodeVerdict::Unknown, "{kind}");
+        let report = drain(&store, &options("a"), &Progress::default()).unwrap();
+        assert_eq!(report.verdict, NodeVerdict::Unknown, "{kind}");
     }
     let report = world.budget("web", "minAvailable: lots").drain("a");
     assert_eq!((report.verdict, report.codes()), (NodeVerdict::Unknown, vec!["unreadable"]));
@@ -222,4 +223,18 @@ fn a_shortage_names_the_nearest_node_and_what_to_free_there() {
         "needs 3 cpu, but the most free is 1.4, on c: free 1.6 cpu on c, add a node, or lower the requests"
     );
     assert!(cause(5).ends_with("add a larger node, or lower the requests"));
+}
+
+#[test]
+fn progress_counts_evictions_or_else_nodes() {
+    let store = World::of("a b c").replicas("web", "a a a b", "").store();
+    let steps = |sequence| {
+        let (options, progress) =
+            (DrainOptions { sequence, ..options("a b") }, Progress::default());
+        drain(&store, &options, &progress).unwrap();
+        progress.steps()
+    };
+    // With so little choice of nodes, the four evictions are played in two more orders.
+    assert_eq!(steps(Sequence::Together), (12, 12));
+    assert_eq!([Sequence::Each, Sequence::Rolling].map(steps), [(2, 2); 2]);
 }

@@ -21,7 +21,11 @@ fn wants(cluster: &Cluster, term: &PodTerm, pod: &Pod, other: &Pod) -> bool {
 
 /// Whether a term of `holder` is about `pod`.
 fn concerns(cluster: &Cluster, term: &PodTerm, holder: &Pod, pod: &Pod) -> bool {
-    term.selects(holder, pod, cluster.namespace_labels(&pod.namespace))
+    // Few terms need the namespace, and finding it costs more than all the rest.
+    match term.namespace_selector {
+        Some(_) => term.selects(holder, pod, cluster.namespace_labels(&pod.namespace)),
+        None => term.selects(holder, pod, &Labels::default()),
+    }
 }
 
 /// The pods on nodes that a term of `pod` is about, each with its node.

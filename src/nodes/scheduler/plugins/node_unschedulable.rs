@@ -6,13 +6,14 @@ use crate::api::{Effect, Taint};
 use crate::nodes::objects::Pod;
 use crate::nodes::scheduler::filter::{Prepared, from_fn};
 use crate::nodes::scheduler::rejection::Rejection;
-use crate::nodes::state::{CORDON_TAINT, NodeRef};
+use crate::nodes::state::CORDON_TAINT;
 
-pub fn repels(pod: &Pod, node: NodeRef) -> bool {
+pub fn heeds_cordons(pod: &Pod) -> bool {
     static CORDON: LazyLock<Taint> = LazyLock::new(|| Taint::new(CORDON_TAINT, Effect::NoSchedule));
-    node.now.unschedulable && CORDON.repels(&pod.spec().tolerations)
+    CORDON.repels(&pod.spec().tolerations)
 }
 
 pub fn filter(pod: &Pod) -> Prepared<'_> {
-    from_fn(|node, _| repels(pod, node).then_some(Rejection::Cordoned))
+    heeds_cordons(pod)
+        .then(|| from_fn(|node, _| node.now.unschedulable.then_some(Rejection::Cordoned)))?
 }
