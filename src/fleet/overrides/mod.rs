@@ -4,9 +4,7 @@ mod image;
 mod overriders;
 mod patch;
 
-use std::collections::{BTreeMap, HashMap};
 use std::fmt;
-use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -16,7 +14,9 @@ pub use overriders::{Cause, Overrider};
 
 use super::Template;
 use crate::api::karmada::{Cluster, ClusterAffinity, Rank, ResourceSelector};
-use crate::api::{Coverage, GroupKind, Labels, Object, ObjectKey, Store, Unreadable, kinds};
+use crate::api::{
+    Coverage, GroupKind, Labels, Object, ObjectKey, Postings, Store, Unreadable, kinds,
+};
 use overriders::Overriders;
 
 #[derive(Debug)]
@@ -66,6 +66,11 @@ impl OverridePolicy {
         self.rules.iter().map(|rule| &rule.target_cluster)
     }
 
+    /// Its namespace; empty for a ClusterOverridePolicy.
+    fn scope(&self) -> &str {
+        self.key.namespace.as_deref().unwrap_or_default()
+    }
+
     fn rank(&self, api_version: &str, key: &ObjectKey, labels: &Labels) -> Option<Rank> {
         if self.selectors.is_empty() {
             return Some(Rank::Kind);
@@ -101,11 +106,30 @@ pub struct Failure {
     pub cause: Cause,
 }
 
+/// One thing that all the objects which a selector matches have in common.
+#[derive(Hash)]
+enum Clue<'a> {
+    Named(&'a str),
+    Labelled((&'a str, &'a str)),
+    None,
+}
+
+impl<'a> Clue<'a> {
+    fn of(selector: &'a ResourceSelector) -> Self {
+        if !selector.name.is_empty() {
+            return Self::Named(&selector.name);
+        }
+        let mut labels = selector.label_selector.iter().flat_map(|own| own.required_labels());
+        labels.next().map_or(Self::None, Self::Labelled)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Overrides {
-    policies: BTreeMap<ObjectKey, Arc<OverridePolicy>>,
-    /// By the policy's namespace, then by each name that it selects. Either is empty for "all".
-    index: HashMap<String, HashMap<String, Vec<Arc<OverridePolicy>>>>,
+    /// In order of key.
+    policies: Vec<OverridePolicy>,
+    /// Their positions, by scope and by the clue of each selector.
+    index: Postings<usize>,
     pub unreadable: Vec<Unreadable>,
     /// The kinds that were refused, so that policies may be missing.
     pub forbidden: Vec<GroupKind>,
@@ -117,36 +141,31 @@ impl Overrides {
     pub fn decode(store: &Store) -> Self {
         let mut all = Self::default();
         for kind in Self::KINDS {
-            for policy in store.decode_with(&kind, &mut all.unreadable, OverridePolicy::decode) {
-                all.insert(Arc::new(policy));
-            }
+            all.policies.extend(store.decode_with(
+                &kind,
+                &mut all.unreadable,
+                OverridePolicy::decode,
+            ));
             if store.coverage(&kind) == Coverage::Forbidden {
                 all.forbidden.push(kind);
             }
         }
+        for (at, policy) in all.policies.iter().enumerate() {
+            let clues = policy.selectors.iter().map(Clue::of).pad_using(1, |_| Clue::None);
+            clues.for_each(|clue| all.index.file((policy.scope(), clue), at));
+        }
         all
     }
 
-    fn insert(&mut self, policy: Arc<OverridePolicy>) {
-        let scope = self
-            .index
-            .entry(policy.key.namespace.as_deref().unwrap_or_default().into())
-            .or_default();
-        let names = policy.selectors.iter().map(|selector| selector.name.clone());
-        for name in names.pad_using(1, |_| String::new()).unique() {
-            scope.entry(name).or_default().push(Arc::clone(&policy));
-        }
-        self.policies.insert(policy.key.clone(), policy);
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &OverridePolicy> {
-        self.policies.values().map(|policy| &**policy)
+        self.policies.iter()
     }
 
     /// Whether any policy selects the template, whichever clusters its rules are for.
     pub fn selects(&self, template: &Template) -> bool {
         let (version, key, labels) = (template.api_version(), &template.key, &template.meta.labels);
-        scopes(key).any(|scope| !self.matching(scope, version, key, labels).is_empty())
+        !self.policies.is_empty()
+            && scopes(key).any(|scope| !self.matching(scope, version, key, labels).is_empty())
     }
 
     /// The policies of one scope in the order they run: the most specific has the last word.
@@ -157,10 +176,11 @@ impl Overrides {
         key: &ObjectKey,
         labels: &Labels,
     ) -> Vec<&OverridePolicy> {
-        let Some(by_name) = self.index.get(scope) else { return Vec::new() };
-        let nearby = ["", &key.name].into_iter().filter_map(|name| by_name.get(name)).flatten();
+        let clues = labels.iter().map(Clue::Labelled).chain([Clue::Named(&key.name), Clue::None]);
+        let nearby = clues.flat_map(|clue| self.index.get((scope, clue)));
         nearby
-            .filter_map(|policy| Some((policy.rank(api_version, key, labels)?, &**policy)))
+            .filter_map(|&at| self.policies.get(at).filter(|policy| policy.scope() == scope))
+            .filter_map(|policy| Some((policy.rank(api_version, key, labels)?, policy)))
             .sorted_by_key(|(rank, policy)| (*rank, &policy.key.name))
             .map(|(_, policy)| policy)
             .dedup_by(|a, b| a.key == b.key)
