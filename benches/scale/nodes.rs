@@ -7,7 +7,7 @@ use crate::defaults::{admitted_pod, settled_deployment, stored};
 use crate::fleet::{team, teams};
 use crate::support::*;
 
-const ZONE: &str = "topology.kubernetes.io/zone";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
 
 pub fn node_name(number: usize) -> String {
     format!("node{number:04}")

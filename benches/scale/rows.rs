@@ -14,7 +14,7 @@ use crate::{fleet, nodes};
 type Row = fn(&Inputs) -> Vec<Check>;
 
 /// The server comes last, so that its background work slows no other row.
-pub const ALL: [(&str, Row); 16] = [
+pub const ALL: [(&str, Row); 17] = [
     ("start-help", |_| start("--help", "Usage:")),
     ("start-demo", |_| start("list --demo", "Complete")),
     ("fleet-drain", |inputs| on_fleet(inputs, drain_cluster)),
@@ -29,6 +29,7 @@ pub const ALL: [(&str, Row); 16] = [
     ("nodes-100", |inputs| on_nodes(inputs, 100, 1.0)),
     ("nodes-100-x10", |inputs| tenfold(NODES, |size| drain_nodes(&inputs.nodes(size), 100))),
     ("nodes-each", each_node),
+    ("nodes-zone", one_zone),
     ("live-list", live_list),
     ("live-describe", live_describe),
 ];
@@ -75,6 +76,13 @@ fn billions(inputs: &Inputs) -> Vec<Check> {
 fn each_node(inputs: &Inputs) -> Vec<Check> {
     let job = offline(&inputs.nodes(NODES / 10), "drain-plan --each");
     let [ours] = side_by_side([job.printing(&nodes::node_name(NODES / 10 - 1))]);
+    vec![ours.seconds_within(10.0)]
+}
+
+/// It leaves hundreds of pods Pending, each of which every later eviction might wake.
+fn one_zone(inputs: &Inputs) -> Vec<Check> {
+    let job = offline(&inputs.nodes(NODES / 10), &format!("drain-plan -l {}=a", nodes::ZONE));
+    let [ours] = side_by_side([job.printing("Pending")]);
     vec![ours.seconds_within(10.0)]
 }
 
