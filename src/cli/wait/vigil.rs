@@ -173,7 +173,8 @@ fn folded(blockers: &[Blocker]) -> Vec<String> {
         .for_each(|own| alike.entry((&own.cluster, &own.message)).or_default().push(own));
     let lines = |group: Vec<&Blocker>| match group.split_first() {
         Some((first, others)) if group.len() > FEW => {
-            vec![format!("{first} (and the same for {} more)", others.len())]
+            let others = others.iter().filter_map(|own| own.object.as_ref());
+            vec![format!("{first}; likewise {}", words::and(others.map(ObjectName::in_full)))]
         }
         _ => group.iter().map(ToString::to_string).collect(),
     };
