@@ -136,7 +136,7 @@ fn the_cause_of_a_failure_is_found_on_a_real_server() {
 #[test]
 fn a_dependency_that_only_its_own_binding_names_counts_in_every_view() {
     let karmada = Karmada::shared();
-    let ([a], namespace) = (karmada.clusters(["a"]), &karmada.namespace);
+    let ([a, b], namespace) = (karmada.clusters(["a", "b"]), &karmada.namespace);
     let (web, menu) = (deployment(namespace, "web", 1), config_map(namespace, "menu", json!({})));
     let policy = policy(namespace, "web", &[&web], duplicated(&[&a]));
     let round = Propagation::of(&policy.with("/spec/propagateDeps", true), &web).to([on(&a, 1)]);
@@ -155,6 +155,14 @@ fn a_dependency_that_only_its_own_binding_names_counts_in_every_view() {
         allow(&["get", "list"], "apps", &["deployments"]),
     ]));
     user.run("describe web").success().stdout_has("Propagating?").stdout_has("ResourceBinding");
+    let spread = |own: Value| {
+        own.with("/spec/clusters", json!([{"name": a, "replicas": 1}, {"name": b, "replicas": 1}]))
+    };
+    let generation = karmada.update(&parent, spread)["metadata"]["generation"].clone();
+    karmada.update(&parent, |own| own.with("/status/schedulerObservedGeneration", generation));
+    let canary = format!("wait web -C {a} --timeout 0 --allow-unverified");
+    karmada.run(&canary).success();
+    user.run(&canary).code(2).stderr_has("not allowed to read ResourceBinding");
 
     karmada.update(&parent.with("/metadata/name", "menu-configmap"), |own| {
         own.with("/status/aggregatedStatus/0/applied", false)
@@ -400,6 +408,6 @@ fn what_many_policies_have_in_common_is_said_once() {
     let cli = fleet.cli();
     cli.on_terminal("list").sees("a, b, c, d: unverified: down is not Ready").ends_with(0);
     (cli.run("wait -l all=yes").code(1).stderr_has("are not all healthy"))
-        .stderr_has("default/a in down: the cluster is not Ready (and the same for 3 more)")
-        .stderr_lacks("default/b");
+        .stderr_has("default/a in down: the cluster is not Ready; likewise Deployment default/b, ")
+        .stderr_lacks("default/b in down");
 }

@@ -204,6 +204,7 @@ impl Check<'_> {
 
     fn resource(&mut self, resource: &ResourceStatus) {
         let key = &resource.key;
+        resource.blind_spot.iter().for_each(|own| self.block(blocker(key, Outlook::Blind, own)));
         match (&resource.obstacle, &resource.unseen) {
             (Some(Reason::Unknown(doubt)), _) => self.block(blocker(key, Outlook::Blind, doubt)),
             (Some(reason), _) => {

@@ -127,9 +127,8 @@ impl<'a> Judge<'a> {
     fn doubt_hidden_dependencies(&self, parent: &mut ResourceStatus) {
         if self.fleet.is_forbidden(&kinds::BINDING)
             && parent.binding.is_some_and(Binding::may_have_unnamed_dependencies)
-            && parent.reason().is_none()
         {
-            parent.obstacle = Some(Reason::Unknown(Doubt::Forbidden(kinds::BINDING)));
+            parent.blind_spot = Some(Doubt::Forbidden(kinds::BINDING));
         }
     }
 

@@ -21,6 +21,8 @@ pub struct ResourceStatus<'a> {
     pub copies: Vec<CopyStatus<'a>>,
     /// Why its template cannot be seen.
     pub unseen: Option<Doubt>,
+    /// Why it may have more dependencies than can be seen.
+    pub blind_spot: Option<Doubt>,
 }
 
 impl ResourceStatus<'_> {
@@ -33,7 +35,8 @@ impl ResourceStatus<'_> {
         });
         // Many users may not read Secrets, which must not keep all their policies from Complete.
         let unseen = || self.unseen.clone().filter(|_| !self.is_dependency).map(Reason::Unknown);
-        self.obstacle.clone().or(in_clusters).or_else(unseen)
+        let blind = || self.blind_spot.clone().map(Reason::Unknown);
+        self.obstacle.clone().or(in_clusters).or_else(unseen).or_else(blind)
     }
 
     pub fn state(&self) -> State {
@@ -50,7 +53,7 @@ impl ResourceStatus<'_> {
 
     pub fn doubts(&self) -> impl Iterator<Item = &Doubt> {
         let in_clusters = self.copies.iter().flat_map(|copy| &copy.doubts);
-        in_clusters.chain(&self.unseen).chain(self.blocking_doubt())
+        in_clusters.chain(&self.unseen).chain(self.blocking_doubt()).chain(&self.blind_spot)
     }
 
     pub fn is_healthy(&self) -> bool {
@@ -120,6 +123,7 @@ impl<'a> Judge<'a> {
             binding,
             obstacle,
             unseen,
+            blind_spot: None,
         }
     }
 
