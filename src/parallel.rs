@@ -10,7 +10,16 @@ pub fn map<'a, T: Sync, U: Send>(
     items: &'a [T],
     each: impl Fn(&'a T) -> U + Send + Sync,
 ) -> Vec<U> {
-    if items.len() < WORTH_THREADS {
+    map_heavy(items.len(), items, each)
+}
+
+/// Likewise, for items that together are the work of `size` ordinary ones.
+pub fn map_heavy<'a, T: Sync, U: Send>(
+    size: usize,
+    items: &'a [T],
+    each: impl Fn(&'a T) -> U + Send + Sync,
+) -> Vec<U> {
+    if size < WORTH_THREADS {
         items.iter().map(each).collect()
     } else {
         items.par_iter().map(each).collect()

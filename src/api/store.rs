@@ -140,7 +140,9 @@ impl Store {
         unreadable: &mut Vec<Unreadable>,
         decode: impl Fn(&Object) -> Result<T, Unreadable> + Send + Sync,
     ) -> Vec<T> {
-        parallel::map(self.all(kind), decode)
+        let objects = self.all(kind);
+        let kilobytes = objects.iter().map(|object| object.json().len().div_ceil(1000)).sum();
+        parallel::map_heavy(kilobytes, objects, decode)
             .into_iter()
             .filter_map(|result| result.map_err(|e| unreadable.push(e)).ok())
             .collect()

@@ -92,9 +92,9 @@ fn table<'a>(report: &ClusterDrainReport, residents: impl Iterator<Item = &'a Re
     for resident in residents {
         let found = resources.binary_search_by_key(&&resident.key, |resource| &resource.key);
         let standings = found.ok().and_then(|at| resources.get(at)).map(|own| own.standings());
-        let moved = standings.filter(|(before, after)| plan::places(before) != plan::places(after));
-        let route = moved
-            .map(|(before, after)| format!("{} → {}", plan::places(before), plan::places(after)));
+        let places = standings.map(|(before, after)| (plan::places(before), plan::places(after)));
+        let moved = places.filter(|(before, after)| before != after);
+        let route = moved.map(|(before, after)| format!("{before} → {after}"));
         // The reason for a failure is in its finding.
         let detail = resident.detail.as_ref().filter(|_| resident.fate > Fate::Stuck);
         let route = text![

@@ -1,6 +1,7 @@
 //! Taking whole clusters out: by excluding them in the policies, or by a taint.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -112,7 +113,6 @@ pub fn drain(
     Ok(ClusterDrainReport { drained, method, plan, residents, commands, undo })
 }
 
-#[derive(Default)]
 struct Steps {
     changes: Vec<Change>,
     commands: Vec<Vec<String>>,
@@ -139,26 +139,21 @@ fn exclude(fleet: &Fleet, drained: &[String]) -> Steps {
     let present =
         bindings.filter(|own| drained.iter().any(|name| own.spec.replicas_in(name).is_some()));
     let holders: BTreeSet<_> = present.filter_map(|own| Some(own.claim()?.policy)).collect();
-    let mut steps = Steps::default();
-    for policy in holders.iter().filter_map(|name| fleet.policies.get(name)) {
-        let Some(Ok(mut object)) = fleet.store.get(&policy.name.key()).map(|own| own.to_value())
-        else {
-            continue;
-        };
+    let policies = holders.iter().filter_map(|name| fleet.policies.get(name)).collect_vec();
+    let edit = |policy: &&Arc<Policy>| {
+        let mut object = fleet.store.get(&policy.name.key())?.to_value().ok()?;
         let edits = affinity_paths(policy)
             .filter_map(|(path, own)| exclusion(&object, &path, own, drained));
         let (forward, back): (Vec<_>, Vec<_>) = edits.unzip();
-        let (forward, back) = (forward.concat(), back.concat());
-        let patch = serde_json::from_value::<json_patch::Patch>(forward.clone().into());
-        if !forward.is_empty()
-            && patch.is_ok_and(|patch| json_patch::patch(&mut object, &patch).is_ok())
-        {
-            steps.changes.push(Change::Replace(object));
-            steps.commands.push(patch_command(&policy.name, forward));
-            steps.undo.push(patch_command(&policy.name, back));
-        }
-    }
-    steps
+        let forward = Some(forward.concat()).filter(|operations| !operations.is_empty())?;
+        let patch: json_patch::Patch = serde_json::from_value(forward.clone().into()).ok()?;
+        json_patch::patch(&mut object, &patch).ok()?;
+        let [command, undo] = [forward, back.concat()].map(|own| patch_command(&policy.name, own));
+        Some((Change::Replace(object), command, undo))
+    };
+    let edits = parallel::map_heavy(fleet.bindings.len(), &policies, edit);
+    let (changes, commands, undo) = edits.into_iter().flatten().multiunzip();
+    Steps { changes, commands, undo }
 }
 
 /// The JSON pointer of each affinity. All terms are edited, or a later one could lead back.
