@@ -136,7 +136,7 @@ impl Fleet {
 
     /// The templates that an index cannot rule out for a selector, in order.
     fn near(&self, selector: &ResourceSelector) -> Vec<&Template> {
-        let key = ObjectKey::new(selector.group_kind(), Some(&selector.namespace), &selector.name);
+        let key = selector.key();
         let scope = key.namespace.as_deref();
         let labels = selector.label_selector.iter().flat_map(LabelSelector::required_labels);
         let tagged = match (scope, key.name.as_str()) {

@@ -26,7 +26,9 @@ pub struct Fleet {
     /// The namespaces that were loaded, if not all were.
     pub only_namespaces: Option<BTreeSet<String>>,
     /// Kinds whose replicas a script of the operator's counts.
-    customized: BTreeSet<GroupKind>,
+    scripted_replicas: BTreeSet<GroupKind>,
+    /// Kinds whose dependencies such a script finds.
+    scripted_dependencies: BTreeSet<GroupKind>,
 }
 
 impl Fleet {
@@ -53,7 +55,9 @@ impl Fleet {
             self.templates.extend(stage.decode_with(kind, &mut odd, decode));
         }
         let scripts = stage.decode::<Interpreter>(&Self::INTERPRETER, &mut odd);
-        self.customized.extend(scripts.iter().filter_map(Interpreter::counts_replicas_of));
+        let doing = |task| scripts.iter().filter_map(move |script| script.target_of(task));
+        self.scripted_replicas.extend(doing("replicaResource"));
+        self.scripted_dependencies.extend(doing("dependencyInterpretation"));
         odd.retain(|object| !self.unreadable.contains(object));
         self.unreadable.extend(odd);
         self.store.merge(stage);
@@ -123,7 +127,14 @@ impl Fleet {
 
     /// The replicas and requests of a template. `None` if only an interpreter can tell.
     pub fn demand<'a>(&self, template: &'a Template) -> Option<&'a Demand> {
-        template.demand.as_ref().filter(|_| !self.customized.contains(&template.key.kind))
+        template.demand.as_ref().filter(|_| !self.scripted_replicas.contains(&template.key.kind))
+    }
+
+    /// What a template refers to. `None` if only an interpreter can tell.
+    pub fn dependencies<'a>(&self, template: &'a Template) -> Option<&'a [ObjectKey]> {
+        let kind = &template.key.kind;
+        (Template::is_built_in(kind) && !self.scripted_dependencies.contains(kind))
+            .then_some(&template.dependencies)
     }
 }
 
@@ -155,8 +166,7 @@ struct InterpreterSpec {
 }
 
 impl Interpreter {
-    fn counts_replicas_of(&self) -> Option<GroupKind> {
-        let counts = self.spec.customizations.contains_key("replicaResource");
-        counts.then(|| self.spec.target.key().kind)
+    fn target_of(&self, task: &str) -> Option<GroupKind> {
+        self.spec.customizations.contains_key(task).then(|| self.spec.target.key().kind)
     }
 }

@@ -30,7 +30,8 @@ pub struct Template {
     pub meta: Meta,
     /// Only its metadata is certain to be there, unless it was loaded whole.
     pub object: Object,
-    /// What `propagateDeps` sends along with it, whether or not those objects exist.
+    /// What `propagateDeps` sends along with it, whether or not those objects exist. An interpreter
+    /// may say otherwise: see `Fleet::dependencies`.
     pub dependencies: Vec<ObjectKey>,
     /// The selector of its pods, where its spec has one.
     pub pod_selector: Option<LabelSelector>,

@@ -178,6 +178,30 @@ fn a_dependency_that_only_its_own_binding_names_counts_in_every_view() {
 }
 
 #[test]
+fn a_dependency_that_a_label_has_just_chosen_counts_in_every_view() {
+    let karmada = Karmada::shared();
+    let ([a], namespace) = (karmada.clusters(["a"]), &karmada.namespace);
+    let web = deployment(namespace, "web", 1);
+    let policy = policy(namespace, "web", &[&web], duplicated(&[&a]));
+    let round = Propagation::of(&policy.with("/spec/propagateDeps", true), &web).to([on(&a, 1)]);
+    let labels = json!({"matchLabels": {"menu": "yes"}});
+    let by_label = json!([{"apiVersion": "v1", "kind": "ConfigMap", "labelSelector": labels}]);
+    karmada.update(&round.play(&karmada).binding, |own| {
+        own.with(
+            "/metadata/annotations/resourcebinding.karmada.io~1dependencies",
+            by_label.to_string(),
+        )
+    });
+    karmada.run("wait web --timeout 0").success();
+
+    karmada.put(config_map(namespace, "menu", json!({})).with("/metadata/labels/menu", "yes"));
+    for line in ["list", "list -A web"] {
+        karmada.run(line).success().has_row(&["web", "Propagating", "no binding yet"]);
+    }
+    karmada.run("wait web --timeout 1s").code(1).stderr_has("menu");
+}
+
+#[test]
 fn the_claim_of_a_policy_that_is_gone_counts_in_no_view() {
     let fleet = Snapshot::of([cluster("a")]);
     let [web, cart] = ["web", "cart"].map(|name| deployment("default", name, 1));

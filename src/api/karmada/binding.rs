@@ -12,8 +12,8 @@ use serde_json::value::RawValue;
 
 use super::policy::Failover;
 use super::{
-    Claim, ConflictResolution, Placement, Policy, PolicySpec, PurgeMode, Resources, Strategy,
-    Suspension, marks,
+    Claim, ConflictResolution, Placement, Policy, PolicySpec, PurgeMode, ResourceSelector,
+    Resources, Strategy, Suspension, marks,
 };
 use crate::api::{Condition, Conditions, GroupKind, Meta, ObjectKey, compact, kinds};
 
@@ -67,7 +67,17 @@ impl Binding {
     /// The dependencies that Karmada found named in its template, whether or not they exist.
     pub fn dependencies(&self) -> Vec<ObjectKey> {
         let listed = self.listed_dependencies().unwrap_or_default();
-        listed.iter().filter(|own| !own.name.is_empty()).map(ResourceRef::key).collect()
+        listed.iter().filter(|own| !own.name.is_empty()).map(ResourceSelector::key).collect()
+    }
+
+    /// How its other dependencies are chosen.
+    pub fn dependency_selectors(&self) -> Vec<ResourceSelector> {
+        let mut selectors = self.listed_dependencies().unwrap_or_default();
+        selectors.retain(|own| own.name.is_empty() && own.label_selector.is_some());
+        for selector in selectors.iter_mut().filter(|own| own.namespace.is_empty()) {
+            selector.namespace = self.metadata.namespace.as_deref().unwrap_or_default().into();
+        }
+        selectors
     }
 
     /// Whether it also has dependencies that are chosen by label. `None` if it does not say.
@@ -82,7 +92,7 @@ impl Binding {
             && self.selects_dependencies() != Some(false)
     }
 
-    fn listed_dependencies(&self) -> Option<Vec<ResourceRef>> {
+    fn listed_dependencies(&self) -> Option<Vec<ResourceSelector>> {
         let json = self.metadata.annotations.get(marks::DEPENDENCIES)?;
         serde_json::from_str(json).ok().map(Option::unwrap_or_default)
     }

@@ -174,6 +174,11 @@ impl ResourceSelector {
         GroupKind::of(&self.api_version, &self.kind)
     }
 
+    /// What it names. The parts that it leaves open are empty.
+    pub fn key(&self) -> ObjectKey {
+        ObjectKey::new(self.group_kind(), Some(&self.namespace), &self.name)
+    }
+
     pub fn rank(&self, api_version: &str, key: &ObjectKey, labels: &Labels) -> Option<Rank> {
         let in_reach =
             self.namespace.is_empty() || key.namespace.as_deref() == Some(&self.namespace);

@@ -23,7 +23,7 @@ impl<'a> Holdings<'a> {
         let held: BTreeSet<_> = bindings.iter().map(|own| own.spec.resource.key()).collect();
         let templates = held.iter().filter_map(|key| fleet.templates.get(key));
         let dependencies = templates
-            .flat_map(|template| template.dependencies.clone())
+            .flat_map(|template| fleet.dependencies(template).unwrap_or_default().to_vec())
             .chain(bindings.iter().flat_map(|binding| binding.dependencies()))
             .chain(bindings.iter().flat_map(|binding| fleet.selected_dependencies(binding)))
             .filter(|key| !held.contains(key))

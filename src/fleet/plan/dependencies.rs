@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::simulation::Simulation;
 use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, Parent};
-use crate::fleet::Template;
 
 impl Simulation<'_> {
     /// Brings `requiredBy` up to date in every namespace that the plan touched.
@@ -67,8 +66,8 @@ impl Simulation<'_> {
             listed.retain(|dependency| self.journal.created.contains(dependency));
             return listed;
         }
-        let template = self.fleet.templates.get(key).filter(|_| Template::is_built_in(&key.kind));
-        let named = template.map_or(listed, |template| template.dependencies.clone());
+        let read = self.fleet.templates.get(key).and_then(|own| self.fleet.dependencies(own));
+        let named = read.map_or(listed, <[_]>::to_vec);
         named.into_iter().chain(self.fleet.selected_dependencies(binding)).unique().collect()
     }
 }

@@ -136,8 +136,7 @@ impl Simulation<'_> {
             return;
         }
         for selector in &taker.spec.resource_selectors {
-            let key =
-                ObjectKey::new(selector.group_kind(), Some(&selector.namespace), &selector.name);
+            let key = selector.key();
             let target = self.fleet.templates.get(&key).filter(|template| {
                 !template.meta.is_terminating() && template.rank_for(taker).is_some()
             });

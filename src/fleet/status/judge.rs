@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::Doubt;
-use crate::api::karmada::{Binding, Cluster, Policy, PolicyRef, Work, marks};
+use crate::api::karmada::{Binding, Cluster, Policy, PolicyRef, ResourceSelector, Work, marks};
 use crate::api::{Event, Object, ObjectKey, kinds};
 use crate::fleet::overrides::Overrides;
 use crate::fleet::{Fleet, Template};
@@ -101,6 +101,25 @@ impl<'a> Judge<'a> {
         } else {
             self.fleet.is_forbidden(&key.kind).then(|| Doubt::Forbidden(key.kind.clone()))
         }
+    }
+
+    /// Why the selectors may match templates that cannot be seen.
+    pub(super) fn hidden_from(&self, selectors: &[ResourceSelector]) -> Vec<Doubt> {
+        selectors.iter().filter_map(|own| self.hidden_among(&own.key())).sorted().dedup().collect()
+    }
+
+    /// Why objects that fit a key may exist unseen. Its empty parts fit anything.
+    pub(super) fn hidden_among(&self, wanted: &ObjectKey) -> Option<Doubt> {
+        let fits = |key: &&ObjectKey| {
+            key.kind == wanted.kind
+                && (wanted.namespace.is_none() || key.namespace == wanted.namespace)
+                && (wanted.name.is_empty() || key.name == wanted.name)
+        };
+        let odd = self.fleet.unreadable.iter().map(|odd| &odd.key).find(fits);
+        let forbidden =
+            self.fleet.is_forbidden(&wanted.kind) && !self.fleet.templates.contains_key(wanted);
+        let refusal = || forbidden.then(|| Doubt::Forbidden(wanted.kind.clone()));
+        odd.cloned().map(Doubt::Unreadable).or_else(refusal)
     }
 
     pub(super) fn cluster(&self, cluster: &str) -> Result<&'a Cluster, Doubt> {

@@ -2,6 +2,7 @@
 //! `FullyApplied` from the previous rollout, so Complete is only ever what can be proved.
 
 mod copy;
+mod dependencies;
 mod freshness;
 mod goal;
 mod judge;

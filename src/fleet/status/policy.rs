@@ -1,13 +1,13 @@
 //! A policy: the worst of the resources that it holds, and of their dependencies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
 use super::resource::Role;
 use super::{Doubt, Judge, Reason, ResourceStatus, State};
+use crate::api::ObjectKey;
 use crate::api::karmada::{Binding, Policy, ResourceSelector, Strategy};
-use crate::api::{ObjectKey, kinds};
 use crate::fleet::Template;
 use crate::fleet::claims::Exemption;
 
@@ -78,7 +78,7 @@ impl<'a> Judge<'a> {
         let role = Role::Own(Some(policy));
         let mut status = PolicyStatus {
             resources: keys.iter().map(|key| self.judge(key, &role)).collect(),
-            blind_spots: self.blind_spots(policy),
+            blind_spots: self.hidden_from(&policy.spec.resource_selectors),
             missing_dependencies: BTreeSet::new(),
             reason: None,
             culprit: None,
@@ -88,66 +88,6 @@ impl<'a> Judge<'a> {
         status.missing_dependencies = self.add_dependencies(&mut status.resources);
         (status.reason, status.culprit) = self.verdict(&status);
         status
-    }
-
-    /// Appends what travels with the resources, and returns the dependencies that do not exist.
-    pub(super) fn add_dependencies(
-        &self,
-        resources: &mut Vec<ResourceStatus<'a>>,
-    ) -> BTreeSet<ObjectKey> {
-        resources.iter_mut().for_each(|parent| self.doubt_hidden_dependencies(parent));
-        let held: BTreeSet<_> = resources.iter().map(|resource| &resource.key).collect();
-        let mut needed_in: BTreeMap<ObjectKey, BTreeSet<&str>> = BTreeMap::new();
-        for parent in resources.iter() {
-            let Some(binding) = parent.binding.filter(|own| own.spec.propagate_deps) else {
-                continue;
-            };
-            let named = parent.template.into_iter().flat_map(|own| &own.dependencies);
-            let known = named.chain(self.attached_to(binding).iter().copied()).cloned();
-            for key in known.chain(binding.dependencies()).filter(|key| !held.contains(key)) {
-                let clusters = binding.spec.clusters.iter().map(|share| share.name.as_str());
-                needed_in.entry(key).or_default().extend(clusters);
-            }
-        }
-        let mut missing = BTreeSet::new();
-        for (key, clusters) in needed_in {
-            let is_bound = self.fleet.bindings.contains_key(&key);
-            let may_exist =
-                self.fleet.templates.contains_key(&key) || self.why_unseen(&key).is_some();
-            if !is_bound && !may_exist {
-                missing.insert(key);
-            } else if is_bound || !clusters.is_empty() {
-                resources.push(self.judge(&key, &Role::Dependency(clusters)));
-            }
-        }
-        missing
-    }
-
-    /// Its own binding may have come by name, while the list that holds its followers was refused.
-    fn doubt_hidden_dependencies(&self, parent: &mut ResourceStatus) {
-        if self.fleet.is_forbidden(&kinds::BINDING)
-            && parent.binding.is_some_and(Binding::may_have_unnamed_dependencies)
-        {
-            parent.blind_spot = Some(Doubt::Forbidden(kinds::BINDING));
-        }
-    }
-
-    /// The selectors that may match templates which cannot be seen.
-    fn blind_spots(&self, policy: &Policy) -> Vec<Doubt> {
-        let hidden = |selector: &ResourceSelector| {
-            let kind = selector.group_kind();
-            let named = ObjectKey::new(kind.clone(), Some(&selector.namespace), &selector.name);
-            let could_match = |key: &&ObjectKey| {
-                key.kind == kind
-                    && (named.namespace.is_none() || key.namespace == named.namespace)
-                    && (named.name.is_empty() || key.name == named.name)
-            };
-            let odd = self.fleet.unreadable.iter().map(|odd| &odd.key).find(could_match);
-            let forbidden =
-                self.fleet.is_forbidden(&kind) && !self.fleet.templates.contains_key(&named);
-            odd.cloned().map(Doubt::Unreadable).or(forbidden.then_some(Doubt::Forbidden(kind)))
-        };
-        policy.spec.resource_selectors.iter().filter_map(hidden).sorted().dedup().collect()
     }
 
     fn verdict(&self, status: &PolicyStatus) -> (Option<Reason>, Option<ObjectKey>) {

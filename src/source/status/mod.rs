@@ -15,7 +15,7 @@ pub use follow::{Follower, Glimpse};
 pub use frugal::merged;
 
 use super::{Need, Source};
-use crate::api::karmada::{Binding, Policy};
+use crate::api::karmada::{Binding, Policy, ResourceSelector};
 use crate::api::{Coverage, Event, GroupKind, ObjectKey, Store, kinds};
 use crate::fleet::status::{Focus, Judge, Reason, ResourceStatus, Survey};
 use crate::fleet::{Fleet, Template, claims};
@@ -122,17 +122,18 @@ fn needs_of_policies(policies: &[&Policy]) -> Vec<Need> {
         }
     }
     let selectors = policies.iter().flat_map(|policy| &policy.spec.resource_selectors);
-    let selectors = selectors.filter(|selector| claims::is_watched(&selector.group_kind()));
-    needs.extend(selectors.map(|selector| {
-        let key = ObjectKey::new(selector.group_kind(), Some(&selector.namespace), &selector.name);
-        match &selector.label_selector {
-            _ if !key.name.is_empty() => template(&key),
-            labels => {
-                Need { name: None, ..template(&key) }.labelled(labels.clone().unwrap_or_default())
-            }
-        }
-    }));
+    needs.extend(selectors.filter_map(selection));
     needs
+}
+
+fn selection(selector: &ResourceSelector) -> Option<Need> {
+    let key = selector.key();
+    claims::is_watched(&key.kind).then(|| match &selector.label_selector {
+        _ if !key.name.is_empty() => template(&key),
+        labels => {
+            Need { name: None, ..template(&key) }.labelled(labels.clone().unwrap_or_default())
+        }
+    })
 }
 
 fn template(key: &ObjectKey) -> Need {
@@ -155,7 +156,7 @@ fn further_needs(judge: &Judge, survey: &Survey, asked: &mut Asked) -> Vec<Need>
         needs.extend(resource.binding.is_none().then_some(its_binding));
         needs.extend(rivals(fleet, resource, asked));
         needs.extend(whole_template(judge, resource));
-        needs.extend(resource.binding.and_then(followers));
+        needs.extend(resource.binding.into_iter().flat_map(unnamed_dependencies));
         if matches!(resource.obstacle, Some(Reason::WorksNotWritten(_))) {
             needs.push(sync_events(resource.key.namespace.as_deref(), Judge::SYNC_SUCCEEDED));
         }
@@ -209,10 +210,13 @@ fn rivals(fleet: &Fleet, resource: &ResourceStatus, asked: &Asked) -> Vec<Need> 
     }
 }
 
-/// A dependency that was chosen by label is named only by its own binding, beside its user's.
-fn followers(binding: &Binding) -> Option<Need> {
-    let neighbours = || Need::all(kinds::BINDING).within(binding.metadata.namespace.as_deref());
-    binding.may_have_unnamed_dependencies().then(neighbours)
+/// What a binding chooses by label, and the bindings beside it, which say what is attached already.
+fn unnamed_dependencies(binding: &Binding) -> Vec<Need> {
+    if !binding.may_have_unnamed_dependencies() {
+        return Vec::new();
+    }
+    let neighbours = Need::all(kinds::BINDING).within(binding.metadata.namespace.as_deref());
+    binding.dependency_selectors().iter().filter_map(selection).chain([neighbours]).collect()
 }
 
 /// A template's content is fetched only once there is a Work to compare it with.

@@ -97,19 +97,42 @@ fn releasing_a_binding_does_not_read_its_dependencies_again() {
     assert_eq!(report.resources.iter().map(|own| &own.name).collect_vec(), ["web"]);
 }
 
-#[test]
-fn a_dependency_that_was_chosen_by_label_moves_with_its_user() {
-    let placed = |cluster| policy("web", &format!("propagateDeps: true, {}", on(cluster)));
+fn sending_dependencies_to(cluster: &str) -> Value {
+    policy("web", &format!("propagateDeps: true, {}", on(cluster)))
+}
+
+/// The ConfigMap `menu` travels with `web`, whose pod spec does not mention it.
+fn with_unmounted_dependency(listed: &str) -> Fleet {
     let web = deployment("web", 1);
     let mounting =
         with(web.clone(), "spec: {template: {spec: {volumes: [configMap: {name: menu}]}}}");
-    let mut fleet = settled([object("v1", "ConfigMap", "menu"), placed("a"), mounting]);
+    let mut fleet =
+        settled([object("v1", "ConfigMap", "menu"), sending_dependencies_to("a"), mounting]);
     let template = Template::decode(&Object::from_value(&web).unwrap()).unwrap();
-    let by_label = r#"[{"apiVersion": "v1", "kind": "ConfigMap", "labelSelector": {}}]"#;
     let notes = &mut fleet.bindings.edit(&template.key).unwrap().metadata.annotations;
-    notes.insert(marks::DEPENDENCIES, by_label);
+    notes.insert(marks::DEPENDENCIES, listed);
     fleet.templates.edit(&template.key).unwrap().dependencies = template.dependencies;
+    fleet
+}
 
-    let report = plan(&fleet, [placed("b")]);
+#[test]
+fn a_dependency_that_was_chosen_by_label_moves_with_its_user() {
+    let by_label = r#"[{"apiVersion": "v1", "kind": "ConfigMap", "labelSelector": {}}]"#;
+    let report = plan(&with_unmounted_dependency(by_label), [sending_dependencies_to("b")]);
+    assert_eq!(resource(&report, "menu").standings().1.required_on, ["b"]);
+}
+
+#[test]
+fn a_dependency_that_an_interpreter_names_moves_with_its_user() {
+    let named =
+        r#"[{"apiVersion": "v1", "kind": "ConfigMap", "namespace": "shop", "name": "menu"}]"#;
+    let mut fleet = with_unmounted_dependency(named);
+    fleet.absorb(Store::from_yaml(
+        "apiVersion: config.karmada.io/v1alpha1
+kind: ResourceInterpreterCustomization
+metadata: {name: menus}
+spec: {target: {apiVersion: apps/v1, kind: Deployment}, customizations: {dependencyInterpretation: {}}}",
+    ));
+    let report = plan(&fleet, [sending_dependencies_to("b")]);
     assert_eq!(resource(&report, "menu").standings().1.required_on, ["b"]);
 }

@@ -9,10 +9,6 @@ fn unscheduled(reason: &str) -> Value {
     json!({"status": {"conditions": [condition("Scheduled", "False", reason)]}})
 }
 
-fn unclaimed() -> Value {
-    json!({"metadata": {"labels": null, "annotations": null}})
-}
-
 #[test]
 fn what_is_current_everywhere_is_complete() {
     [Scene::deployment(), Scene::config_map(), Scene::job("Complete")]
@@ -195,33 +191,6 @@ fn an_idle_policy_says_why() {
     let beta = json!({"apiVersion": "apps/v1beta1", "kind": "Deployment"});
     (unbound().policy(json!({"spec": {"resourceSelectors": [beta]}})))
         .is("Idle: selects apps/v1beta1, not apps/v1");
-}
-
-#[test]
-fn dependencies_count_too() {
-    let pod = json!({"containers": [{"envFrom": [{"configMapRef": {"name": "web"}}]}]});
-    let parent = Scene::deployment()
-        .taken_up(json!({"propagateDeps": true}))
-        .template(json!({"spec": {"template": {"spec": pod}}}));
-    parent.is("Complete");
-    assert_eq!(parent.warnings(), ["needs missing ConfigMap/web"]);
-    (parent.clone().hiding(kinds::CONFIG_MAP))
-        .is("Complete [not allowed to read ConfigMap objects]");
-
-    let follows =
-        json!({"namespace": "shop", "name": "web-deployment", "clusters": [{"name": "a"}]});
-    let attached = Scene::config_map().template(unclaimed()).binding(json!({
-        "metadata": {"labels": {marks::POLICY_ID: null}},
-        "spec": {"placement": null, "clusters": null, "requiredBy": [follows]},
-        "status": {"conditions": [], "schedulerObservedGeneration": null},
-    }));
-    let with_dependency =
-        |own: Scene| parent.clone().and(own.template).and(own.binding).and(own.work);
-    with_dependency(Scene { binding: Value::Null, ..attached.clone() })
-        .is("Propagating: no binding yet");
-    with_dependency(attached.clone()).is("Complete");
-    let edited = with_dependency(attached.template(json!({"data": {"mode": "slow"}})));
-    assert_eq!(edited.status(|status| status.state()), State::Propagating);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A fleet that is Complete, for tests to change one thing in.
 
+mod dependencies;
 mod derivation;
 mod waiting;
 
@@ -41,6 +42,10 @@ fn patch(value: &mut Value, pointer: &str, patch: Value) {
 
 fn condition(name: &str, status: &str, reason: &str) -> Value {
     json!({"type": name, "status": status, "reason": reason, "message": "said Karmada"})
+}
+
+fn unclaimed() -> Value {
+    json!({"metadata": {"labels": null, "annotations": null}})
 }
 
 impl Scene {

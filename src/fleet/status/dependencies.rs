@@ -1,0 +1,65 @@
+//! What travels with a resource, and so counts towards its policy's state.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::resource::Role;
+use super::{Judge, ResourceStatus};
+use crate::api::ObjectKey;
+use crate::api::karmada::Binding;
+
+impl<'a> Judge<'a> {
+    /// Appends what travels with the resources, and returns the dependencies that do not exist.
+    pub(super) fn add_dependencies(
+        &self,
+        resources: &mut Vec<ResourceStatus<'a>>,
+    ) -> BTreeSet<ObjectKey> {
+        resources.iter_mut().for_each(|parent| self.doubt_hidden_dependencies(parent));
+        let held: BTreeSet<_> = resources.iter().map(|resource| &resource.key).collect();
+        let mut needed_in: BTreeMap<ObjectKey, BTreeSet<&str>> = BTreeMap::new();
+        for parent in resources.iter() {
+            let Some(binding) = parent.binding.filter(|own| own.spec.propagate_deps) else {
+                continue;
+            };
+            let named = parent.template.and_then(|own| self.fleet.dependencies(own));
+            let known = named.into_iter().flatten().chain(self.unnamed(binding)).cloned();
+            for key in known.chain(binding.dependencies()).filter(|key| !held.contains(key)) {
+                let clusters = binding.spec.clusters.iter().map(|share| share.name.as_str());
+                needed_in.entry(key).or_default().extend(clusters);
+            }
+        }
+        let mut missing = BTreeSet::new();
+        for (key, clusters) in needed_in {
+            let is_bound = self.fleet.bindings.contains_key(&key);
+            let may_exist =
+                self.fleet.templates.contains_key(&key) || self.why_unseen(&key).is_some();
+            if !is_bound && !may_exist {
+                missing.insert(key);
+            } else if is_bound || !clusters.is_empty() {
+                resources.push(self.judge(&key, &Role::Dependency(clusters)));
+            }
+        }
+        missing
+    }
+
+    /// The dependencies that are chosen by label: those attached, and those about to be.
+    fn unnamed(&self, parent: &'a Binding) -> Vec<&'a ObjectKey> {
+        if !parent.may_have_unnamed_dependencies() {
+            return Vec::new();
+        }
+        let selectors = parent.dependency_selectors();
+        let matched = selectors.iter().flat_map(|own| self.fleet.selected_by(own));
+        matched.map(|own| &own.key).chain(self.attached_to(parent).iter().copied()).collect()
+    }
+
+    fn doubt_hidden_dependencies(&self, parent: &mut ResourceStatus) {
+        let Some(binding) = parent.binding.filter(|own| own.may_have_unnamed_dependencies()) else {
+            return;
+        };
+        // Any binding beside its own that cannot be seen may be one that follows it.
+        let neighbours = ObjectKey { name: Default::default(), ..binding.key() };
+        parent.blind_spot = self.hidden_among(&neighbours);
+        // Like a named dependency's template, these leave it unverified but do not hold it back.
+        let doubts = self.hidden_from(&binding.dependency_selectors());
+        parent.copies.iter_mut().for_each(|copy| copy.doubts.extend_from_slice(&doubts));
+    }
+}
