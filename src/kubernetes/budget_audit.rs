@@ -130,7 +130,7 @@ fn workloads(store: &Store, is_wanted: impl Fn(&str) -> bool) -> HashMap<&str, V
         ));
         Some(Workload {
             key: object.key(),
-            pod_labels: controller.template()?.metadata.labels,
+            pod_labels: controller.template()?.metadata.labels.clone(),
             replicas: controller.replicas.max(limit.copied().unwrap_or(0)),
         })
     };

@@ -36,7 +36,7 @@ impl<T: Copy + Ord> SelectorIndex<T> {
     pub fn candidates(&self, namespace: &str, labels: &Labels) -> impl Iterator<Item = T> + use<T> {
         let mut found = Vec::new();
         self.lists(namespace, labels).for_each(|list| found.extend_from_slice(list));
-        // It merges lists that are in order, which an unstable sort does not notice.
+        // The stable sort merges runs that are in order already, and the unstable one does not.
         found.sort();
         found.into_iter().dedup()
     }

@@ -225,7 +225,7 @@ impl<'c> State<'c> {
         })
     }
 
-    /// Those pods, among others.
+    /// All that [`Self::matching`] gives, and perhaps others: test each one.
     pub fn may_match<'a>(
         &'a self,
         namespace: Option<&str>,
@@ -345,11 +345,12 @@ impl<'c> State<'c> {
         self.statuses[id.0].gone = true;
     }
 
-    fn withdraw_nomination(&mut self, id: PodId) {
-        let node = self.cluster.pods.get(id.0).and_then(|stored| stored.nominated);
-        if let Some(holders) = node.and_then(|node| self.nominated.get_mut(&node)) {
-            holders.retain(|holder| *holder != id);
-        }
+    /// Gives the node on which the pod held room until now.
+    pub fn withdraw_nomination(&mut self, id: PodId) -> Option<NodeId> {
+        let node = self.cluster.pods.get(id.0)?.nominated?;
+        let holders = self.nominated.get_mut(&node)?;
+        holders.remove(holders.iter().position(|holder| *holder == id)?);
+        Some(node)
     }
 
     /// Marks a pod as deleted on a node whose kubelet is not there to remove it.

@@ -168,9 +168,9 @@ impl Controller {
     }
 
     /// `None` if it cannot be read.
-    pub fn template(&self) -> Option<Template> {
+    pub fn template(&self) -> Option<&Template> {
         let decode = || Some(Box::new(self.object.decode::<WithTemplate>().ok()?.spec.template));
-        self.template.get_or_init(decode).as_deref().cloned()
+        self.template.get_or_init(decode).as_deref()
     }
 
     /// The ordinal in the name of one of this StatefulSet's pods.

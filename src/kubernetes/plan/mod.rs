@@ -32,6 +32,7 @@ use crate::error::{ErrorKind, Problem};
 use crate::progress::Progress;
 use crate::{parallel, words};
 
+/// Room is nearly always tight in a drain of more nodes, so that the order of evictions matters.
 const MANY_NODES: usize = 100;
 
 /// Predicts a drain from the objects of one cluster. It fails only if a node is not among them.
@@ -99,7 +100,6 @@ fn step(simulation: &mut Simulation, nodes: &[NodeId], options: &DrainOptions) -
     let before = simulation.clone();
     let mut reversed = None;
     match options.mode {
-        // Room is nearly always tight in so large a drain, so the second order starts at once.
         NodeMode::Drain if nodes.len() > MANY_NODES => {
             let first = || simulation.drain(nodes, options.eviction());
             let second = || {

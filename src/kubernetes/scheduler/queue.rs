@@ -13,6 +13,8 @@ use crate::kubernetes::state::{PodRef, State};
 #[derive(Debug, Clone, Copy)]
 pub enum Event {
     Left(PodId, NodeId),
+    /// The pod has lost its nomination there, or is terminating. That frees something, but requeues nobody.
+    StoppedCounting(PodId, NodeId),
     Arrived(PodId),
     Cordoned(NodeId),
     Uncordoned,
@@ -29,17 +31,9 @@ struct Waiting {
 
 impl Waiting {
     fn awaits_any_departure(&self) -> bool {
-        let goes_by_selectors = |plugin: &Plugin| {
-            matches!(plugin, Plugin::PodTopologySpread | Plugin::InterPodAffinity)
-        };
-        let ignores_pods = |plugin: &Plugin| {
-            matches!(
-                plugin,
-                Plugin::NodeUnschedulable | Plugin::TaintToleration | Plugin::NodeAffinity
-            )
-        };
-        self.may_fit
-            && !self.plugins.iter().all(|plugin| goes_by_selectors(plugin) || ignores_pods(plugin))
+        use Plugin::{NodePorts, NodeResourcesFit, NodeVolumeLimits, VolumeRestrictions};
+        let held_by_pods = [NodeResourcesFit, NodePorts, VolumeRestrictions, NodeVolumeLimits];
+        self.may_fit && held_by_pods.iter().any(|plugin| self.plugins.contains(plugin))
     }
 }
 
@@ -49,11 +43,11 @@ pub struct Queue {
     waiting: BTreeMap<PodId, Waiting>,
     /// Highest priority first, and the oldest among equals.
     active: BTreeSet<(Reverse<i32>, i64, PodId)>,
-    /// The waiting pods that any pod's leaving may concern: they ignore cordons, or may fit already
-    /// and wait for what a pod holds on its node.
-    watchful: BTreeSet<PodId>,
+    /// They ignore cordons, or may fit already and wait for what a pod holds on its node.
+    woken_by_any_departure: BTreeSet<PodId>,
     /// Pods that have waited, by the selectors of their own rules.
     by_selector: SelectorIndex<PodId>,
+    /// The pods in `by_selector`, which takes each only once.
     indexed: BTreeSet<PodId>,
 }
 
@@ -73,7 +67,7 @@ impl Queue {
             *self = Self::default();
         }
         if waiting.awaits_any_departure() || !node_unschedulable::respects_cordons(&pod) {
-            self.watchful.insert(pod.id);
+            self.woken_by_any_departure.insert(pod.id);
         }
         self.waiting.insert(pod.id, waiting);
         let (spec, own) = (pod.spec(), Some(pod.namespace.as_str()));
@@ -96,7 +90,7 @@ impl Queue {
 
     pub fn forget(&mut self, pod: PodId) {
         self.waiting.remove(&pod);
-        self.watchful.remove(&pod);
+        self.woken_by_any_departure.remove(&pod);
         self.active.retain(|(.., active)| *active != pod);
     }
 
@@ -110,12 +104,12 @@ impl Queue {
             }
             if waiting.plugins.iter().any(|&plugin| requeues(state, plugin, pod, event)) {
                 self.waiting.remove(&id);
-                self.watchful.remove(&id);
+                self.woken_by_any_departure.remove(&id);
                 let created =
                     state.cluster.pods.get(id.0).map_or(i64::MAX, |stored| stored.created);
                 self.active.insert((Reverse(pod.priority()), created, id));
             } else if waiting.awaits_any_departure() {
-                self.watchful.insert(id);
+                self.woken_by_any_departure.insert(id);
             }
         }
     }
@@ -135,7 +129,7 @@ impl Queue {
         }
         let mut found: Vec<_> = self.by_selector.candidates(namespace, &other.labels).collect();
         if matches!(event, Event::Left(..)) {
-            found.extend(&self.watchful);
+            found.extend(&self.woken_by_any_departure);
         }
         for term in &spec.affinity.pod_anti_affinity.required {
             let scope = term.scope(namespace);
@@ -174,7 +168,7 @@ impl Queue {
 /// False only if the event cannot have opened any node to the pod.
 fn may_fit_after(state: &State, pod: &Pod, event: Event) -> bool {
     match event {
-        Event::Left(other, node) => {
+        Event::Left(other, node) | Event::StoppedCounting(other, node) => {
             let node = state.node(node);
             let open = !(node.now.unschedulable && node_unschedulable::respects_cordons(pod))
                 && taint_toleration::first_untolerated(pod, node).is_none()
@@ -198,6 +192,7 @@ fn requeues(state: &State, plugin: Plugin, pod: &Pod, event: Event) -> bool {
                 && spec.hard_spread().all(|constraint| has_key(&constraint.topology_key));
         }
         Event::Uncordoned => return true,
+        Event::StoppedCounting(..) => return false,
     };
     let all_select = |terms: &[PodTerm]| {
         !terms.is_empty() && terms.iter().all(|term| term.selects(pod, other, &Labels::default()))

@@ -40,7 +40,7 @@ pub fn gather(state: &State, request: &PodRequest, completed: &PodSpec) -> Evide
         let mut siblings =
             cluster.pod_index.controlled_by(request.controller).iter().map(|&id| state.pod(id));
         let sibling = siblings.find(|&pod| has_present_template(controller, pod, completed))?;
-        Some((sibling, controller.template()?))
+        Some((sibling, controller.template()?.clone()))
     };
     match (its_revision().or_else(sibling), original) {
         (Some((pod, template)), _) => {

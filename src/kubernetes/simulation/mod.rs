@@ -208,6 +208,7 @@ impl<'c> Simulation<'c> {
         let overlong =
             pod.spec().naming().overlong_fqdn(&name, &pod.namespace, self.cluster_domain);
         self.controllers.note_change(pod.controller);
+        self.withdraw_nomination(id);
         self.state.bind(id, node, overlong.is_none());
         self.waiting.notify(&self.state, Event::Arrived(id));
     }
@@ -233,12 +234,16 @@ impl<'c> Simulation<'c> {
         self.hand_to_controller(id, removal);
         self.state.lose_contact(id);
         self.state.terminate(id);
+        if let Some(node) = self.state.pod(id).status.occupies() {
+            self.waiting.notify(&self.state, Event::StoppedCounting(id, node));
+        }
         self.check_endpoints(id);
         self.controllers.note_freed_quota(&self.state.pod(id).namespace);
     }
 
     fn delete_pod(&mut self, id: PodId) {
         let node = self.state.pod(id).status.occupies();
+        self.withdraw_nomination(id);
         self.state.delete(id);
         self.waiting.forget(id);
         self.new_pods.retain(|(pod, _)| *pod != id);
@@ -246,6 +251,12 @@ impl<'c> Simulation<'c> {
         self.controllers.note_freed_quota(&self.state.pod(id).namespace);
         if let Some(node) = node {
             self.waiting.notify(&self.state, Event::Left(id, node));
+        }
+    }
+
+    fn withdraw_nomination(&mut self, id: PodId) {
+        if let Some(node) = self.state.withdraw_nomination(id) {
+            self.waiting.notify(&self.state, Event::StoppedCounting(id, node));
         }
     }
 

@@ -99,7 +99,7 @@ fn from_template(
     old: Option<PodRef>,
 ) -> Option<(Labels, PodSpec)> {
     let controller = &state.cluster[request.controller];
-    let template = controller.template()?;
+    let template = controller.template()?.clone();
     match (controller.stateful.as_deref().zip(request.ordinal), old) {
         (Some((set, ordinal)), Some(old)) if ordinal < set.partition => Some(copy_of(old)),
         _ => instantiate(state.cluster, controller, template, name, request.ordinal, old),

@@ -110,3 +110,18 @@ fn a_pod_of_another_namespace_requeues_one_whose_term_reaches_there() {
     let cluster = cluster.patch("ReplicaSet", "zed", elsewhere).patch("Pod", "zed-0", elsewhere);
     assert_woken(&cluster.drain("a"), "b");
 }
+
+#[test]
+fn the_room_of_a_nominee_that_went_elsewhere_is_found_at_the_next_requeue() {
+    let beside_x = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: \
+        [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: x}}}]}}";
+    let cluster = TestCluster::of("a b c")
+        .label("b", "pool: web")
+        .label("c", "pool: other")
+        .replicas("web", "a", &format!("{}, nodeSelector: {{pool: web}}", cpu(3)))
+        .replicas("x", "a", "nodeSelector: {pool: other}")
+        .replicas("zed", "a", "nodeSelector: {pool: other}")
+        .pod("nominee", "-", &format!("{}, {beside_x}", cpu(3)))
+        .patch("Pod", "nominee", "status: {nominatedNodeName: b}");
+    assert_woken(&cluster.drain("a"), "b");
+}

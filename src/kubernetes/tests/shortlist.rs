@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::*;
-use crate::api::Effect;
+use crate::api::{Effect, Labels};
 use crate::kubernetes::cluster::Cluster;
-use crate::kubernetes::objects::{NodeId, PodId};
+use crate::kubernetes::objects::{NodeId, PodId, TermRole};
 use crate::kubernetes::scheduler::{
     Cache, Decision, Event, Plugin, Queue, Scheduler, Shortlist, decide,
 };
@@ -16,6 +16,7 @@ use crate::kubernetes::topology::{HOSTNAME, ZONE};
 
 const NODES: usize = 150;
 const APPS: usize = 6;
+const OTHER_NAMESPACE: &str = "other";
 
 /// Mostly alike, so that a class has more nodes than a shortlist keeps.
 fn node(number: usize) -> impl Strategy<Value = Value> {
@@ -37,8 +38,13 @@ fn node(number: usize) -> impl Strategy<Value = Value> {
 fn rule() -> impl Strategy<Value = Value> {
     const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
     const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
-    (0..APPS, select(&[HOSTNAME, ZONE, "rack"][..]), any::<Index>()).prop_map(|(app, key, choice)| {
-        let term = json!({"labelSelector": {"matchLabels": {"app": format!("app{app}")}}, "topologyKey": key});
+    (0..APPS, select(&[HOSTNAME, ZONE, "rack"][..]), any::<[Index; 3]>()).prop_map(|(app, key, [choice, selector, scope])| {
+        let name = format!("app{app}");
+        let by_label = json!({"matchLabels": {"app": name}});
+        let by_expression = |operator| json!({"matchExpressions": [{"key": "app", "operator": operator, "values": [name, "app0"]}]});
+        let selectors = [by_label.clone(), by_label, by_expression("In"), by_expression("NotIn"), json!({})];
+        let scopes = [json!({}), json!({}), json!({"namespaces": [OTHER_NAMESPACE]}), json!({"namespaceSelector": {}})];
+        let term = merged(json!({"labelSelector": selector.get(&selectors), "topologyKey": key}), scope.get(&scopes));
         let weighted = json!({"weight": 1 + app, "podAffinityTerm": term});
         let spread = |more: Value| json!({"topologySpreadConstraints": [merged(merged(term.clone(), &json!({"maxSkew": 1})), &more)]});
         let in_rack = json!({"matchExpressions": [{"key": "rack", "operator": "In", "values": ["r1"]}]});
@@ -55,6 +61,7 @@ fn rule() -> impl Strategy<Value = Value> {
             json!({"affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [{"matchFields": [{"key": "metadata.name", "operator": "NotIn", "values": ["n3"]}]}]}}}}),
             json!({"tolerations": [{"operator": "Exists"}]}),
             json!({"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]}),
+            json!({"volumes": [{"name": "v", "gcePersistentDisk": {"pdName": "disk"}}]}),
             json!({"priority": 5}),
         ];
         choice.get(&rules).clone()
@@ -85,10 +92,11 @@ fn cluster(nodes: &[Value], apps: &[(Value, Vec<usize>)]) -> Cluster {
         objects = objects.service(&app);
         for (replica, node) in nodes.iter().enumerate() {
             let spec = merged(json!({"nodeName": format!("n{node}")}), spec);
+            let namespace = if replica % 4 == 3 { OTHER_NAMESPACE } else { "ns" };
             objects = objects.add_value(
                 "Pod",
                 &format!("{app}-{replica}"),
-                &json!({"metadata": {"labels": {"app": app}}, "spec": spec}),
+                &json!({"metadata": {"namespace": namespace, "labels": {"app": app}}, "spec": spec}),
             );
         }
     }
@@ -138,13 +146,45 @@ proptest! {
     }
 
     #[test]
+    fn the_indexes_offer_every_term_and_pod_that_a_scan_finds(
+        apps in vec(app(), APPS),
+        moves in vec((any::<Index>(), 0..NODES, any::<bool>()), 10),
+    ) {
+        let cluster = cluster(&vec![json!({}); NODES], &apps);
+        let mut state = State::new(&cluster);
+        let mut ids = (0..cluster.pods.len()).map(PodId).collect_vec();
+        for (pod, node, compacts) in moves {
+            let id = pod.get_mut(&mut ids);
+            state.delete(*id);
+            *id = state.create(state.pod(*id).pod.clone());
+            state.bind(*id, NodeId(node), true);
+            if compacts {
+                state.compact();
+            }
+        }
+        let pods = ids.iter().map(|&id| state.pod(id)).collect_vec();
+        for (holder, pod) in pods.iter().cartesian_product(&pods) {
+            let terms = holder.spec().affinity.pod_terms_with_roles();
+            for (term, role) in terms.filter(|(term, _)| term.selects(holder, pod, &Labels::default())) {
+                let (key, selector) = (term.topology_key.as_str(), term.label_selector.as_ref().unwrap());
+                prop_assert!(state.may_match(term.scope(&holder.namespace), selector).any(|found| found.id == pod.id));
+                prop_assert!(state.keys_of_terms_about(pod).contains(key));
+                prop_assert!(state.terms_about(pod, key).any(|(found, its, _)| found.id == holder.id && its == term));
+                if matches!(role, TermRole::RequiredAntiAffinity) {
+                    prop_assert!(state.may_repel(pod).any(|found| found.id == holder.id));
+                }
+            }
+        }
+    }
+
+    #[test]
     fn an_event_reaches_every_waiting_pod_that_it_concerns(
         nodes in (0..NODES).map(node).collect_vec(),
         apps in vec(app(), APPS),
     ) {
         use Plugin::*;
-        const PLUGINS: [Plugin; 7] = [
-            NodePorts, NodeResourcesFit, InterPodAffinity, PodTopologySpread,
+        const PLUGINS: [Plugin; 9] = [
+            NodePorts, NodeResourcesFit, VolumeRestrictions, NodeVolumeLimits, InterPodAffinity, PodTopologySpread,
             NodeUnschedulable, TaintToleration, NodeAffinity,
         ];
         let cluster = cluster(&nodes, &apps);

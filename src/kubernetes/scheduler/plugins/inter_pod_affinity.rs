@@ -38,7 +38,7 @@ fn wanted<'a>(state: &'a State, term: &PodTerm, pod: &Pod) -> Vec<(PodRef<'a>, N
 }
 
 /// The terms about `pod` that pods on nodes have under one topology key, each by its node.
-fn held_about(state: &State, pod: &Pod, key: &str) -> Vec<(NodeId, TermRole)> {
+fn terms_about_by_node(state: &State, pod: &Pod, key: &str) -> Vec<(NodeId, TermRole)> {
     let held = state.terms_about(pod, key).filter_map(|(holder, term, role)| {
         let node = holder.status.occupies()?;
         concerns(state.cluster, term, &holder, pod).then_some((node, role))
@@ -69,7 +69,9 @@ pub fn note_differences<'a>(state: &'a State, pod: &'a Pod, differences: &mut Di
         });
     }
     for key in state.keys_of_terms_about(pod) {
-        differences.count_by(key, || held_about(state, pod, key).into_iter().map(|(node, _)| node));
+        differences.count_by(key, || {
+            terms_about_by_node(state, pod, key).into_iter().map(|(node, _)| node)
+        });
     }
 }
 
@@ -166,19 +168,11 @@ impl<'a> Filter<'a> for Required<'a> {
 }
 
 pub fn score(state: &State, pod: &Pod, nodes: &[Sample]) -> Option<Vec<i64>> {
-    let (mut by_key, mut any) = (BTreeMap::new(), false);
-    let mut add = |key, weights: &mut dyn Iterator<Item = (NodeId, i64)>| {
-        let blank = || DomainCounts::new(state.cluster.topology(key));
-        let mut weights = weights.peekable();
-        if weights.peek().is_some() {
-            let counts = by_key.entry(key).or_insert_with(blank);
-            weights.for_each(|(node, weight)| any |= counts.add(node, weight));
-        }
-    };
+    let mut weights: BTreeMap<&str, Vec<(NodeId, i64)>> = BTreeMap::new();
     for (term, role) in pod.spec().affinity.pod_terms_with_roles() {
         if let TermRole::Preferred(weight) = role {
-            let wanted = wanted(state, term, pod).into_iter();
-            add(term.topology_key.as_str(), &mut wanted.map(|(_, node)| (node, weight)));
+            let nodes = wanted(state, term, pod).into_iter().map(|(_, node)| (node, weight));
+            weights.entry(&term.topology_key).or_default().extend(nodes);
         }
     }
     for key in state.keys_of_terms_about(pod) {
@@ -187,13 +181,21 @@ pub fn score(state: &State, pod: &Pod, nodes: &[Sample]) -> Option<Vec<i64>> {
             TermRole::RequiredAffinity => Some((node, 1)),
             TermRole::RequiredAntiAffinity => None,
         };
-        add(key, &mut held_about(state, pod, key).into_iter().filter_map(weighted));
+        let nodes = terms_about_by_node(state, pod, key).into_iter().filter_map(weighted);
+        weights.entry(key).or_default().extend(nodes);
     }
-    if !any {
+    let (mut sums, mut is_any_in_a_domain) = (Vec::new(), false);
+    for (key, weights) in weights.into_iter().filter(|(_, weights)| !weights.is_empty()) {
+        let mut sum = DomainCounts::new(state.cluster.topology(key));
+        for (node, weight) in weights {
+            is_any_in_a_domain |= sum.add(node, weight);
+        }
+        sums.push(sum);
+    }
+    if !is_any_in_a_domain {
         return None;
     }
-    let raw =
-        |node: &Sample| by_key.values().filter_map(|counts| counts.of_node(node.id)).sum::<i64>();
+    let raw = |node: &Sample| sums.iter().filter_map(|sum| sum.of_node(node.id)).sum::<i64>();
     let raw = nodes.iter().map(raw).collect_vec();
     let (least, most) = raw.iter().copied().minmax().into_option()?;
     let range = (most - least).max(1) as f64;
