@@ -32,7 +32,7 @@ pub use kubernetes_version::{KubernetesVersion, StatedVersion};
 pub use labels::Labels;
 pub use manifest::{FieldPath, Manifest, Outline, Step};
 pub use meta::{Condition, Conditions, Meta, OwnerReference, Truth};
-pub use object::{Object, ObjectKey, ObjectType, Unreadable, drop_nulls};
+pub use object::{Object, ObjectKey, ObjectType, Unreadable, WithMetadata, drop_nulls};
 pub use quantity::Quantity;
 pub use selector::{LabelSelector, Operator, Requirement};
 pub use store::{Coverage, Store};

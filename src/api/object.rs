@@ -97,8 +97,9 @@ impl Object {
 
     /// The same object with other JSON, and no hold on the text that it came in.
     #[must_use]
-    pub fn with_json(&self, json: &str) -> Self {
-        Self { span: 0..json.len(), text: Arc::new(json.into()), ..self.clone() }
+    pub fn with_json(&self, json: impl Into<Arc<String>>) -> Self {
+        let text = json.into();
+        Self { span: 0..text.len(), text, ..self.clone() }
     }
 
     pub fn api_version(&self) -> &str {
@@ -174,10 +175,11 @@ impl fmt::Debug for Object {
     }
 }
 
+/// An object, or a template of one, of which only the metadata is read.
 #[derive(Deserialize)]
-struct WithMetadata<T: Default> {
+pub struct WithMetadata<T: Default> {
     #[serde(default)]
-    metadata: T,
+    pub metadata: T,
 }
 
 /// Removes every field whose value is null, at any depth.

@@ -96,6 +96,16 @@ impl Store {
         }
     }
 
+    /// Frees the JSON of a kind's objects. They are still known to exist.
+    pub fn keep_only_names(&mut self, kind: &GroupKind) {
+        let (Some(of_kind), empty) = (self.by_kind.get_mut(kind), Arc::new("{}".to_owned())) else {
+            return;
+        };
+        for object in Arc::make_mut(&mut of_kind.objects) {
+            *object = object.with_json(Arc::clone(&empty));
+        }
+    }
+
     pub fn forbid(&mut self, kind: &GroupKind) {
         self.by_kind.entry(kind.clone()).or_default().coverage = Coverage::Forbidden;
     }

@@ -19,7 +19,7 @@ pub use live::Live;
 pub use need::Need;
 pub use snapshot::Snapshot;
 
-use crate::api::{Catalog, Object, Store, names};
+use crate::api::{Catalog, Store, names};
 use crate::command::SourceFlags;
 use crate::error::{ErrorKind, Problem};
 use crate::parallel;
@@ -72,10 +72,10 @@ impl Source {
     /// The same source, which keeps only so much of a server's objects as they arrive. A snapshot
     /// is in memory already, and members are read whole.
     #[must_use]
-    pub fn abridging(&self, abridge: fn(Object) -> Object) -> Self {
+    pub fn abridging(&self, abridge: live::Abridge) -> Self {
         let mut abridging = self.clone();
         if let Backend::Live(live) = &mut abridging.backend {
-            live.abridge = abridge;
+            live.abridge_with(abridge);
         }
         abridging
     }

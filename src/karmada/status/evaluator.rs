@@ -44,15 +44,16 @@ impl<'a> StatusEvaluator<'a> {
         let templates = fleet.templates.values();
         let marked = templates.filter_map(|template| Some((template.claimant()?, &**template)));
         let addresses = parallel::map(fleet.store.all(&kinds::WORK), Work::address).into_iter();
-        let works = addresses.enumerate().filter_map(|(position, address)| {
+        let mut works = HashMap::with_capacity(addresses.len());
+        works.extend(addresses.enumerate().filter_map(|(position, address)| {
             address.map(|(id, cluster)| ((id, cluster.into()), position))
-        });
+        }));
         Self {
             fleet,
             overrides: Overrides::decode(&fleet.store).into(),
             marked: marked.into_group_map(),
             matches: Matches::new(fleet).into(),
-            works: Arc::new(works.collect()),
+            works: works.into(),
             syncs: newest_syncs(fleet).into(),
         }
     }

@@ -1,9 +1,10 @@
 //! What a command is about, and the state of all of it.
 
 use std::collections::{BTreeSet, HashSet};
+use std::iter;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::{PolicyStatus, ResourceStatus, StatusEvaluator};
 use crate::api::karmada::{Policy, PolicyRef};
@@ -107,6 +108,19 @@ impl<'a> Statuses<'a> {
 }
 
 impl<'a> StatusEvaluator<'a> {
+    /// As [`Self::evaluate`], but a list of policies comes a few at a time, to spare memory.
+    pub fn evaluate_in_parts(&self, focus: &Focus) -> impl Iterator<Item = Statuses<'a>> {
+        let Focus::Policies(_) = focus else {
+            return Either::Left(iter::once(self.evaluate(focus)));
+        };
+        let mut policies = focus.policies(self.fleet).into_iter();
+        Either::Right(iter::from_fn(move || {
+            let part = policies.by_ref().take(parallel::WORTH_THREADS).collect_vec();
+            let policies = parallel::map(&part, |policy| self.policy(policy));
+            (!part.is_empty()).then(|| Statuses { policies, ..Statuses::default() })
+        }))
+    }
+
     pub fn evaluate(&self, focus: &Focus) -> Statuses<'a> {
         let policies = parallel::map(&focus.policies(self.fleet), |policy| self.policy(policy));
         let mut statuses = Statuses { policies, ..Statuses::default() };

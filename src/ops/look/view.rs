@@ -110,11 +110,15 @@ pub(super) fn load_with_members(
 }
 
 pub(super) fn load_abridged(control_plane: &ControlPlane, focus: &Focus) -> Result<Fleet> {
-    load(&control_plane.through(&control_plane.abridging(status::abridge)), focus)
+    require_focus(control_plane, status::load_abridged(control_plane, focus)?, focus)
 }
 
 fn load(control_plane: &ControlPlane, focus: &Focus) -> Result<Fleet> {
-    let fleet = status::load(control_plane, focus)?;
+    require_focus(control_plane, status::load(control_plane, focus)?, focus)
+}
+
+/// Fails if what is in focus is hidden, or is named and does not exist.
+fn require_focus(control_plane: &ControlPlane, fleet: Fleet, focus: &Focus) -> Result<Fleet> {
     require_visible(control_plane, &fleet, focus)?;
     if let Focus::Named { resources, .. } = focus {
         let is_absent = |key: &&ObjectKey| {

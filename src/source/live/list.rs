@@ -196,7 +196,7 @@ impl Live {
             self.transport.session().warn(&format!("skipped {items} with no name among {need}"));
         }
         let admitted = page.objects.into_iter().filter(|object| query.admits(object));
-        page.objects = admitted.map(self.abridge).collect();
+        page.objects = admitted.map(|object| self.abridged(object)).collect();
         Ok(page)
     }
 }

@@ -1,5 +1,6 @@
 //! A live API server, behind a blocking interface. All `async` code is in this module.
 
+mod abridger;
 mod access;
 mod by_namespace;
 mod credentials;
@@ -21,7 +22,6 @@ mod transport;
 mod watch;
 mod write;
 
-use std::convert::identity;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -29,6 +29,7 @@ use anyhow::{Result, anyhow};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::OnceCell;
 
+pub use abridger::Abridge;
 pub use access::Access;
 pub use kubeconfig::context_names;
 pub use settings::{Notice, Settings};
@@ -40,6 +41,7 @@ use super::{Need, check_member_name};
 use crate::api::{Catalog, GroupKind, Object, Store, kinds};
 use crate::error::{ErrorKind, Problem};
 use crate::words;
+use abridger::Abridger;
 use discovery::Discovery;
 use session::Session;
 use target::Target;
@@ -51,8 +53,8 @@ pub struct Live {
     runtime: &'static Runtime,
     transport: Transport,
     discovery: Arc<OnceCell<Discovery>>,
-    /// What to keep of each object that is listed or watched.
-    pub(super) abridge: fn(Object) -> Object,
+    /// For each object that is listed or watched.
+    abridger: Option<Arc<Abridger>>,
 }
 
 /// Never shut down, since that would wait for a name lookup or a credential plugin that hangs.
@@ -76,11 +78,19 @@ impl Live {
         runtime
             .block_on(transport.session().client())
             .map_err(|failure| transport.explain("connect", &failure))?;
-        Ok(Self { runtime, transport, discovery: Arc::default(), abridge: identity })
+        Ok(Self { runtime, transport, discovery: Arc::default(), abridger: None })
     }
 
     pub(super) fn set_deadline(&mut self, deadline: Option<Instant>) {
         self.transport.deadline = deadline;
+    }
+
+    pub(super) fn abridge_with(&mut self, abridge: Abridge) {
+        self.abridger = Some(Abridger::new(abridge).into());
+    }
+
+    fn abridged(&self, object: Object) -> Object {
+        self.abridger.as_ref().map(|abridger| abridger.abridge(&object)).unwrap_or(object)
     }
 
     pub fn load(&self, needs: &[Need]) -> Result<Store> {
@@ -125,7 +135,7 @@ impl Live {
     pub fn member(&self, name: &str) -> Result<Live> {
         check_member_name(name)?;
         let transport = self.transport.through(name);
-        Ok(Self { runtime: self.runtime, transport, discovery: Arc::default(), abridge: identity })
+        Ok(Self { runtime: self.runtime, transport, discovery: Arc::default(), abridger: None })
     }
 
     /// The namespace of the kubeconfig's context.

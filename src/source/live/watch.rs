@@ -331,7 +331,7 @@ impl Reflector {
             let object = page::object(json.to_owned(), &self.query.of_type)?;
             let stays = line.r#type != "DELETED" && self.query.admits(&object);
             self.send(if stays {
-                Event::Put((self.live.abridge)(object))
+                Event::Put(self.live.abridged(object))
             } else {
                 Event::Gone(object)
             });

@@ -11,14 +11,13 @@ use crate::api::karmada::marks;
 use crate::api::{Object, kinds};
 
 /// An object of an unexpected shape stays whole, for its reader to judge.
-pub fn abridge(object: Object) -> Object {
+pub fn abridge(object: &Object) -> Cow<'_, str> {
     let cut = if *object.kind() == kinds::WORK {
         work_without_bookkeeping
     } else {
         without_managed_fields
     };
-    // A copy, or this one object would keep its whole page in memory.
-    object.with_json(cut(object.json()).as_deref().unwrap_or(object.json()))
+    cut(object.json()).map_or(object.json().into(), Cow::Owned)
 }
 
 fn without_managed_fields(json: &str) -> Option<String> {

@@ -5,6 +5,7 @@ mod abridge;
 mod requests;
 mod watch;
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::thread;
@@ -12,7 +13,6 @@ use std::thread;
 use anyhow::Result;
 use itertools::Itertools;
 
-pub use abridge::abridge;
 pub use requests::{Requested, merged};
 pub use watch::{ConnectionEvent, FleetWatch, ListChange};
 
@@ -23,24 +23,45 @@ use crate::karmada::status::{Focus, Reason, ResourceStatus, StatusEvaluator, Sta
 use crate::karmada::{Fleet, Interpreters, Template};
 use crate::ops::ControlPlane;
 use crate::source::Need;
+use abridge::abridge;
 use requests::by_ids;
 
 /// The part of the fleet that the states of `focus` rest on.
 pub fn load(control_plane: &ControlPlane, focus: &Focus) -> Result<Fleet> {
-    let (read, mut requested) = (|needs: &[Need]| control_plane.load(needs), Requested::default());
+    let mut requested = Requested::default();
+    let fleet = load_longest_lists(control_plane, focus, &mut requested)?;
+    load_remaining(control_plane, focus, fleet, &mut requested, |needs| control_plane.load(needs))
+}
+
+/// Likewise in far less memory, with objects that are [abridged](abridge), and bindings only as decoded.
+pub fn load_abridged(control_plane: &ControlPlane, focus: &Focus) -> Result<Fleet> {
+    let (source, mut requested) = (control_plane.abridging(abridge), Requested::default());
+    let control_plane = &control_plane.through(&source);
+    let mut fleet = load_longest_lists(control_plane, focus, &mut requested)?;
+    fleet.store.keep_only_names(&kinds::BINDING);
+    load_remaining(control_plane, focus, fleet, &mut requested, |needs| control_plane.load(needs))
+}
+
+/// The policies and what they name, and all bindings if all are in focus.
+fn load_longest_lists(
+    control_plane: &ControlPlane,
+    focus: &Focus,
+    requested: &mut Requested,
+) -> Result<Fleet> {
+    let read = |needs: &[Need]| control_plane.load(needs);
     let Some(longest_list) = all_bindings(focus) else {
-        return load_sequentially(control_plane, focus, &mut requested, read);
+        return load_policies(control_plane, focus, requested, read);
     };
     // The longest list gets a thread, so that the templates need not wait for it.
     let binding_needs = requested.new_requests(vec![longest_list]);
     let (bindings, fleet) = thread::scope(|scope| {
         let bindings = scope.spawn(|| read(&binding_needs));
-        let fleet = load_policies(control_plane, focus, &mut requested, read);
+        let fleet = load_policies(control_plane, focus, requested, read);
         (bindings.join().unwrap_or_else(|panic| resume_unwind(panic)), fleet)
     });
     let mut fleet = fleet?;
     fleet.absorb(bindings?);
-    load_remaining(control_plane, focus, fleet, &mut requested, read)
+    Ok(fleet)
 }
 
 /// Like [`load`], but every round waits for the one before.
@@ -84,8 +105,8 @@ fn load_remaining(
         }
         let evaluator = StatusEvaluator::new(&fleet);
         // What the Works hold decides no need.
-        let needs =
-            further_needs(&evaluator, &evaluator.without_works().evaluate(focus), requested);
+        let parts = evaluator.without_works();
+        let needs = further_needs(&evaluator, parts.evaluate_in_parts(focus), requested);
         if needs.is_empty() {
             return Ok(fleet);
         }
@@ -170,10 +191,26 @@ fn with_binding(key: &ObjectKey) -> [Need; 2] {
     [template(key), Need::one(&Binding::key_for(key))]
 }
 
-fn further_needs(
+fn further_needs<'a>(
+    evaluator: &StatusEvaluator,
+    parts: impl IntoIterator<Item = impl Borrow<Statuses<'a>>>,
+    requested: &mut Requested,
+) -> Vec<Need> {
+    let (mut needs, mut unproven) = (Vec::new(), Vec::new());
+    for part in parts {
+        needs.extend(needs_beside_works(evaluator, part.borrow(), requested));
+        let resources = part.borrow().resources();
+        let resting = resources.filter(|one| one.copies.iter().any(|copy| copy.rests_on_work));
+        unproven.extend(resting.filter_map(|resource| resource.binding));
+    }
+    let works = requested.works_in(evaluator.fleet, unproven.into_iter());
+    requested.new_requests(needs).into_iter().chain(works).collect()
+}
+
+fn needs_beside_works(
     evaluator: &StatusEvaluator,
     statuses: &Statuses,
-    requested: &mut Requested,
+    requested: &Requested,
 ) -> Vec<Need> {
     let fleet = evaluator.fleet;
     let mut needs = Vec::new();
@@ -207,12 +244,7 @@ fn further_needs(
     let clusters: BTreeSet<_> = copies.map(|copy| copy.cluster).collect();
     needs
         .extend(clusters.iter().map(|name| Need::one(&ObjectKey::new(kinds::CLUSTER, None, name))));
-
-    let unproven = statuses
-        .resources()
-        .filter(|resource| resource.copies.iter().any(|copy| copy.rests_on_work));
-    let works = requested.works_in(fleet, unproven.filter_map(|resource| resource.binding));
-    requested.new_requests(needs).into_iter().chain(works).collect()
+    needs
 }
 
 fn sync_events(namespace: Option<&str>, reason: &str) -> Need {

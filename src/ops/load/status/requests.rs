@@ -1,6 +1,6 @@
 //! Turns many small needs into few requests, and never asks twice.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -12,14 +12,16 @@ use crate::source::Need;
 /// Up to this many requests for single things are cheaper than one for all of them.
 const FEW: usize = 8;
 
-/// So many UUIDs keep a URL within the 8 kB that proxies commonly allow.
-const IDS_AT_ONCE: usize = 150;
+/// So many UUIDs keep a URL within the 8 kB that proxies commonly allow, with a page's token too.
+const IDS_AT_ONCE: usize = 180;
 
 #[derive(Default)]
 pub struct Requested {
     needs: HashMap<GroupKind, Vec<Need>>,
     /// The Works that have been asked for one by one, by binding id and cluster.
     works: HashSet<(String, String)>,
+    /// The clusters whose Works have been asked for at once, and the binding ids that were left out.
+    all_works_but: HashMap<String, HashSet<String>>,
 }
 
 impl Requested {
@@ -44,8 +46,8 @@ impl Requested {
         self.works_by_id(self.unrequested_works(bindings))
     }
 
-    /// Likewise, but of a cluster whose Works are largely wanted it asks for all. The server then
-    /// reads them once, and not again for each batch of ids.
+    /// Likewise, but of a cluster whose Works are largely wanted it asks for all but some that are
+    /// not. The server then reads them once, and not again for each batch of ids.
     pub fn works_in<'a>(
         &mut self,
         fleet: &Fleet,
@@ -56,36 +58,53 @@ impl Requested {
         if wanted.values().any(|ids| ids.len() > IDS_AT_ONCE)
             && self.covers(&Need::all(kinds::BINDING))
         {
-            let all =
-                fleet.bindings.values().flat_map(|binding| binding.clusters_with_works()).counts();
-            let large = wanted.iter().filter(|((_, cluster), ids)| {
-                ids.len() > IDS_AT_ONCE.max(all.get(cluster).map_or(0, |all| all / 3))
-            });
-            let whole: BTreeSet<_> = large.map(|((_, cluster), _)| *cluster).collect();
-            wanted.retain(|(_, cluster), _| !whole.contains(cluster));
-            needs.extend(whole.into_iter().map(works_of_cluster));
-            self.needs.entry(kinds::WORK).or_default().extend_from_slice(&needs);
+            let all = ids_by_cluster(fleet.bindings.values().map(|binding| &**binding));
+            for ((label, cluster), ids) in &wanted {
+                let there = all.get(&(label, cluster)).map_or(&[][..], Vec::as_slice);
+                if ids.len() > IDS_AT_ONCE.max(there.len() / 3)
+                    && !self.all_works_but.contains_key(*cluster)
+                {
+                    let ids: HashSet<_> = ids.iter().collect();
+                    let unwanted = there.iter().filter(|id| !ids.contains(id)).copied();
+                    needs.push(self.works_without(cluster, label, unwanted.take(IDS_AT_ONCE)));
+                }
+            }
+            self.drop_requested(&mut wanted);
         }
         needs.extend(self.works_by_id(wanted));
         needs
+    }
+
+    fn works_without<'a>(
+        &mut self,
+        cluster: &str,
+        label: &str,
+        ids: impl Iterator<Item = &'a str>,
+    ) -> Need {
+        let others = Requirement::new(label, Operator::NotIn, ids);
+        self.all_works_but.insert(cluster.into(), others.values.iter().cloned().collect());
+        let all = works_of_cluster(cluster);
+        if others.values.is_empty() { all } else { all.labelled(others) }
     }
 
     fn unrequested_works<'a>(
         &self,
         bindings: impl Iterator<Item = &'a Binding>,
     ) -> IdsByCluster<'a> {
-        let mut by_cluster = IdsByCluster::new();
-        let identified = bindings.filter_map(|binding| Some((binding.id()?, binding)));
-        for ((label, id), binding) in identified.unique_by(|(id, _)| *id) {
-            for cluster in binding.clusters_with_works() {
-                by_cluster.entry((label, cluster)).or_default().push(id);
-            }
-        }
-        by_cluster.retain(|&(_, cluster), ids| {
-            ids.retain(|&id| !self.works.contains(&(id.into(), cluster.into())));
-            !ids.is_empty() && !self.covers(&works_of_cluster(cluster))
-        });
+        let mut by_cluster = ids_by_cluster(bindings);
+        self.drop_requested(&mut by_cluster);
         by_cluster
+    }
+
+    fn drop_requested(&self, by_cluster: &mut IdsByCluster) {
+        by_cluster.retain(|&(_, cluster), ids| {
+            let left_out = self.all_works_but.get(cluster);
+            ids.retain(|&id| {
+                left_out.is_none_or(|left_out| left_out.contains(id))
+                    && !self.works.contains(&(id.into(), cluster.into()))
+            });
+            !ids.is_empty()
+        });
     }
 
     fn works_by_id(&mut self, by_cluster: IdsByCluster) -> Vec<Need> {
@@ -110,6 +129,17 @@ impl Requested {
 
 /// The ids of bindings, by the label that holds them and by cluster.
 type IdsByCluster<'a> = BTreeMap<(&'static str, &'a str), Vec<&'a str>>;
+
+fn ids_by_cluster<'a>(bindings: impl Iterator<Item = &'a Binding>) -> IdsByCluster<'a> {
+    let mut by_cluster = IdsByCluster::new();
+    let identified = bindings.filter_map(|binding| Some((binding.id()?, binding)));
+    for ((label, id), binding) in identified.unique_by(|(id, _)| *id) {
+        for cluster in binding.clusters_with_works() {
+            by_cluster.entry((label, cluster)).or_default().push(id);
+        }
+    }
+    by_cluster
+}
 
 fn works_of_cluster(cluster: &str) -> Need {
     Need::all(kinds::WORK).within(Some(&Work::namespace_of(cluster)))

@@ -1,12 +1,14 @@
 //! The quick ways beside the plain one, on the demo with some of its fields changed.
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::api::Object;
-use crate::karmada::status::report::{BindingList, PolicyList};
+use crate::karmada::status::report::{BindingList, ConditionList, FleetStatus, PolicyList};
 use crate::karmada::status::{PolicyFilter, TrackedList};
 use crate::source::{Snapshot, Source};
 
@@ -46,7 +48,7 @@ fn changed(store: &Store, (object, field): (Index, Index)) -> Object {
         }
         other => json!(format!("{}1", other.as_str().unwrap_or_default())),
     };
-    object.with_json(&value.to_string())
+    object.with_json(value.to_string())
 }
 
 proptest! {
@@ -80,13 +82,19 @@ proptest! {
             store.replace(changed(&store, change));
         }
         let mut abridged = store.clone();
-        store.objects().for_each(|object| _ = abridged.replace(abridge(object.clone())));
-        let bindings = |store: &Store| {
-            let (fleet, focus) = (store.clone().into(), Focus::Bindings { namespace: None });
-            json!(BindingList::of(&StatusEvaluator::new(&fleet).evaluate(&focus), &fleet))
+        store.objects().for_each(|object| _ = abridged.replace(object.with_json(abridge(object).into_owned())));
+        let reports = |fleet: &Fleet| {
+            let statuses = StatusEvaluator::new(fleet).evaluate(&Focus::Fleet { namespace: None });
+            json!([
+                PolicyList::of(fleet, PolicyFilter::default()),
+                BindingList::of(&statuses, fleet),
+                ConditionList::of(&statuses, fleet),
+                FleetStatus::of(&statuses, fleet, jiff::Timestamp::UNIX_EPOCH),
+            ])
         };
-        prop_assert_eq!(list(&abridged).items, list(&store).items);
-        prop_assert_eq!(bindings(&abridged), bindings(&store));
+        let mut fleet = Fleet::from(abridged.clone());
+        fleet.store.keep_only_names(&kinds::BINDING);
+        prop_assert_eq!(reports(&fleet), reports(&store.clone().into()));
         let size = |store: &Store| store.all(&kinds::WORK).iter().map(|work| work.json().len()).sum::<usize>();
         prop_assert!(size(&abridged) < size(&store) / 2);
     }
@@ -96,7 +104,7 @@ proptest! {
 fn abridging_empties_managed_fields_and_leaves_the_rest() {
     let stored = |managed| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"managedFields": managed, "name": "a"}, "data": {"managedFields": "é"}});
     let object = Object::from_value(&stored(json!([{"manager": "ci"}]))).unwrap();
-    assert_eq!(abridge(object).to_value().unwrap(), stored(json!([])));
+    assert_eq!(abridge(&object).parse::<Value>().unwrap(), stored(json!([])));
 }
 
 #[test]
@@ -109,15 +117,31 @@ fn all_works_of_a_cluster_are_asked_for_only_if_many_of_them_are_wanted() {
         }))
     };
     let fleet = Fleet::from((0..900).filter_map(binding).collect::<Store>());
-    let mut requested = Requested::default();
-    requested.new_requests(vec![Need::all(kinds::BINDING)]);
-    let mut ask = |count| {
+    let knowing_all = || {
+        let mut requested = Requested::default();
+        requested.new_requests(vec![Need::all(kinds::BINDING)]);
+        requested
+    };
+    let ask = |requested: &mut Requested, count| {
         requested.works_in(&fleet, fleet.bindings.values().take(count).map(|binding| &**binding))
     };
+    let selected = |needs: &[Need]| {
+        let is_selected = |binding: &&Arc<Binding>| {
+            needs.iter().any(|need| need.labels.matches(&binding.metadata.labels))
+        };
+        fleet.bindings.values().positions(|binding| is_selected(&binding)).collect_vec()
+    };
 
-    let batches = ask(200);
-    assert!(batches.len() == 2 && batches.iter().all(|need| !need.labels.is_empty()));
-    assert_eq!(ask(200), []);
-    assert_eq!(ask(600), [Need::all(kinds::WORK).within(Some("karmada-es-a"))]);
-    assert_eq!(ask(900), []);
+    let mut requested = knowing_all();
+    let batches = ask(&mut requested, 200);
+    assert_eq!((batches.len(), selected(&batches)), (2, (0..200).collect()));
+    assert_eq!(ask(&mut requested, 200), []);
+
+    let mut requested = knowing_all();
+    let most = ask(&mut requested, 600);
+    assert_eq!((most.len(), selected(&most)), (1, (0..600).chain(780..900).collect()));
+    assert_eq!(selected(&ask(&mut requested, 900)), (600..780).collect_vec());
+    assert_eq!(ask(&mut requested, 900), []);
+
+    assert_eq!(ask(&mut knowing_all(), 900), [Need::all(kinds::WORK).within(Some("karmada-es-a"))]);
 }

@@ -117,7 +117,7 @@ impl<'a> FleetWatch<'a> {
     fn update(&mut self, list: &mut TrackedList) -> Option<Vec<(PolicyItem, PolicyItem)>> {
         let (started, mut requested) = (Instant::now(), self.requested.take()?);
         let changes = list.update(self.watch.take_modified()?, |evaluator, statuses| {
-            further_needs(evaluator, statuses, &mut requested).is_empty()
+            further_needs(evaluator, [statuses], &mut requested).is_empty()
         })?;
         self.caught_up(requested, started);
         Some(changes)
