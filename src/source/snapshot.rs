@@ -216,6 +216,15 @@ impl Snapshot {
         }
     }
 
+    /// Whether any member was saved with it.
+    pub fn has_members(&self) -> bool {
+        match &self.origin {
+            Origin::Memory => false,
+            Origin::Demo => true,
+            Origin::Path(path) => path.join(MEMBERS).is_dir(),
+        }
+    }
+
     pub fn member(&self, name: &str) -> Result<Snapshot> {
         let missing = || {
             Problem::new(format!("{} holds no objects of member {name}", self.name()))

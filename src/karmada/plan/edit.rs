@@ -171,6 +171,7 @@ impl Edit {
         // The keys of a ConfigMap are the user's, whatever they are called.
         let has_defaults = path.starts_with("spec");
         match (old, new) {
+            _ if old == new => {}
             (Value::Object(_), Value::Object(_)) => {
                 for name in field_names(old, new) {
                     self.compare(&format!("{path}.{name}"), name, &old[name], &new[name]);
@@ -187,7 +188,7 @@ impl Edit {
                 self.by_user = true;
                 self.dropped.push(path.to_owned());
             }
-            _ => self.by_user |= old != new && !is_same_quantity(path, old, new),
+            _ => self.by_user |= !is_same_quantity(path, old, new),
         }
     }
 
@@ -247,6 +248,11 @@ mod tests {
         let stored = json!({"spec": {"replicas": 7, "suspension": {"dispatching": true}}});
         let edit = Edit::lenient(&stored, &json!({"spec": {}}));
         assert_eq!(edit.dropped, ["spec.replicas", "spec.suspension"]);
+    }
+
+    #[test]
+    fn a_null_for_a_field_that_is_not_stored_is_no_change() {
+        assert!(!Edit::exact(&json!({}), &json!({"binaryData": null})).is_change());
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::compare::Comparison;
 use super::journal::WriteIssue;
 use crate::finding::{Code, Finding};
 use crate::karmada::Fleet;
-use crate::words;
+use crate::{parallel, words};
 
 pub fn of(comparison: &Comparison) -> Vec<Finding> {
     let mut findings = unseen_objects(comparison.before);
@@ -23,10 +23,12 @@ pub fn of(comparison: &Comparison) -> Vec<Finding> {
             .hint("raise spec.overall for the time of the drain")
     }));
     findings.extend(policies::of(comparison));
-    findings.extend(resources::of(comparison));
-    findings.extend(namespaces::of(comparison));
-    findings.extend(advice::of(comparison));
-    findings.extend(moves::of(comparison));
+    let (of_resources, others) = parallel::join(
+        comparison.before.bindings.len(),
+        || resources::of(comparison),
+        || [namespaces::of(comparison), advice::of(comparison), moves::of(comparison)].concat(),
+    );
+    findings.extend(of_resources.into_iter().chain(others));
     findings.extend(scripts::of(comparison));
     findings
 }

@@ -78,6 +78,8 @@ impl<'a> MemberReader<'a> {
         let cluster = fleet.clusters.get(name).filter(|_| self.control_plane.live().is_some());
         if self.control_plane.check_members == CheckMembers::Never {
             self.answers.not_checked.insert(name.into(), NotChecked::NotAsked);
+        } else if self.control_plane.snapshot().is_some_and(|saved| !saved.has_members()) {
+            self.answers.not_checked.insert(name.into(), NotChecked::NotSaved);
         } else if cluster.is_some_and(|cluster| cluster.has_no_route()) {
             self.answers.not_checked.insert(name.into(), NotChecked::NoRoute);
         } else if cluster.is_some_and(|cluster| cluster.is_down()) {
