@@ -16,7 +16,9 @@ pub fn check(fleet: &Fleet, templates: &[&Template]) -> Vec<Advice> {
     let mut advice = Vec::new();
     for (kind, instances) in &custom.chunk_by(|template| &template.key.kind) {
         let definition = definition_of(fleet, kind);
-        advice.extend(instances.filter_map(|instance| judge(fleet, instance, definition)));
+        advice.extend(
+            instances.filter_map(|instance| missing_definition(fleet, instance, definition)),
+        );
     }
     advice
 }
@@ -39,7 +41,11 @@ fn usual_plural(kind: &GroupKind) -> String {
     words::plural(&kind.kind.to_lowercase())
 }
 
-fn judge(fleet: &Fleet, instance: &Template, definition: Option<&Template>) -> Option<Advice> {
+fn missing_definition(
+    fleet: &Fleet,
+    instance: &Template,
+    definition: Option<&Template>,
+) -> Option<Advice> {
     let placement = &fleet.holder_of(instance)?.policy()?.spec.placement;
     let sent_to = definition.map_or(Reach::Unselected, |definition| fleet.reach_of(definition));
     let (api_version, kind) = (instance.api_version(), &instance.key.kind);

@@ -8,7 +8,7 @@ use crate::api::GroupKind;
 use crate::karmada::status::Rollout;
 
 /// `generation` is that of the member's object, where known. `None` if the status tells nothing.
-pub fn judge(kind: &GroupKind, status: &Value, generation: Option<i64>) -> Option<Rollout> {
+pub fn rollout_of(kind: &GroupKind, status: &Value, generation: Option<i64>) -> Option<Rollout> {
     // Argo Rollouts writes its generation as text.
     let observed = |holder: &Value| match &holder["observedGeneration"] {
         Value::String(text) => text.parse().ok(),
@@ -22,7 +22,7 @@ pub fn judge(kind: &GroupKind, status: &Value, generation: Option<i64>) -> Optio
     {
         return Some(Rollout::NotObserved);
     }
-    match (embedded::judge(kind, status), by_conditions(status)) {
+    match (embedded::rollout_of(kind, status), by_conditions(status)) {
         (Some(Rollout::Done), Some(failed @ Rollout::Failed(_))) => Some(failed),
         (by_kind, by_conditions) => by_kind.or(by_conditions),
     }

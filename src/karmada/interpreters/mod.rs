@@ -22,7 +22,7 @@ use serde_json::Value;
 
 use self::customizations::{Customization, Webhooks};
 use self::embedded::Embedded;
-pub use self::health::judge;
+pub use self::health::rollout_of;
 pub use self::native::{NativeSpec, count_field, is_built_in, is_native_workload, reads_spec};
 pub use self::operation::{Answer, NoAnswer, Operation};
 use super::{Demand, Gate, Profile};

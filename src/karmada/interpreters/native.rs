@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::NoAnswer;
 use super::pod::{References, tidy};
 use crate::api::pod_spec::{ForPropagation, PodSpec};
-use crate::api::{GroupKind, LabelSelector, Meta, Object, Unreadable, kinds};
+use crate::api::{GroupKind, LabelSelector, Meta, Object, Unreadable, WithMetadata, kinds};
 use crate::karmada::{Demand, pod_spec};
 
 /// The kinds that make pods, or are one.
@@ -88,14 +88,8 @@ pub struct NativeSpec {
     pub selector: Option<LabelSelector>,
     template: Nested<PodSpec<ForPropagation>>,
     job_template: Option<Box<Nested<NativeSpec>>>,
-    volume_claim_templates: Vec<ClaimTemplate>,
+    volume_claim_templates: Vec<WithMetadata<Meta>>,
     tls: Vec<Tls>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ClaimTemplate {
-    metadata: Meta,
 }
 
 #[derive(Default, Deserialize)]

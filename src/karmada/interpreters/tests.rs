@@ -1,11 +1,11 @@
 use serde_json::{Value, json};
 
-use super::health::judge;
+use super::health::rollout_of;
 use crate::api::GroupKind;
 use crate::karmada::status::Rollout;
 
 fn verdict(api_version: &str, kind: &str, status: Value) -> &'static str {
-    match judge(&GroupKind::of(api_version, kind), &status, Some(2)) {
+    match rollout_of(&GroupKind::of(api_version, kind), &status, Some(2)) {
         None => "untold",
         Some(Rollout::Done) => "done",
         Some(Rollout::Failed(_)) => "failed",

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::api::karmada::ClusterReport;
 use crate::api::{Conditions, GroupKind, Meta, Object, kinds};
 use crate::karmada::Template;
-use crate::karmada::interpreters::judge;
+use crate::karmada::interpreters::rollout_of;
 use crate::words;
 
 /// The kinds whose reports name the template generation that they are about.
@@ -100,7 +100,7 @@ impl Rollout {
     /// By what Karmada collected of a custom resource's status. `None` if that tells nothing.
     pub fn of_custom(kind: &GroupKind, report: &ClusterReport) -> Option<Self> {
         let status: Value = report.status.as_ref()?.get().parse().ok()?;
-        judge(kind, &status, status["generation"].as_i64())
+        rollout_of(kind, &status, status["generation"].as_i64())
     }
 
     /// By the member's own object, which unlike a report has the replicas that were asked for.
@@ -120,7 +120,7 @@ impl Rollout {
         let kind = copy.kind();
         if !Template::is_built_in(kind) {
             let whole = copy.to_value().unwrap_or_default();
-            return judge(kind, &whole["status"], whole["metadata"]["generation"].as_i64())
+            return rollout_of(kind, &whole["status"], whole["metadata"]["generation"].as_i64())
                 .unwrap_or(Self::Done);
         }
         let rolls_out = REPORT_GENERATIONS.contains(kind);

@@ -9,7 +9,8 @@ use serde::de::IgnoredAny;
 
 use super::{Header, Owner, PodSpec};
 use crate::api::{
-    Conditions, GroupKind, LabelSelector, Labels, Object, Requirement, Truth, Unreadable, kinds,
+    Conditions, GroupKind, LabelSelector, Labels, Object, Requirement, Truth, Unreadable,
+    WithMetadata, kinds,
 };
 
 /// Holds one of a StatefulSet's templates, present or past.
@@ -217,7 +218,7 @@ struct Spec {
     pod_management_policy: CompactString,
     ordinals: Ordinals,
     update_strategy: UpdateStrategy,
-    volume_claim_templates: Vec<ClaimTemplate>,
+    volume_claim_templates: Vec<WithMetadata<Header>>,
 
     parallelism: Option<usize>,
     completions: Option<usize>,
@@ -320,12 +321,6 @@ struct UpdateStrategy {
 #[serde(default)]
 struct RollingUpdate {
     partition: usize,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ClaimTemplate {
-    metadata: Header,
 }
 
 #[derive(Default, Deserialize)]

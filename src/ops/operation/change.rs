@@ -19,7 +19,7 @@ use crate::ops::predict::Predictor;
 use crate::ops::{ControlPlane, load};
 
 /// A plan, with the fleets on either side of it.
-pub(super) struct Outlook {
+pub(super) struct PlannedChange {
     pub plan: PlanReport,
     pub before: Fleet,
     pub after: Fleet,
@@ -29,7 +29,7 @@ pub(super) struct Outlook {
     claimed: Vec<ObjectKey>,
 }
 
-impl Outlook {
+impl PlannedChange {
     pub fn of(control_plane: &ControlPlane, mut fleet: Fleet, changes: &[Change]) -> Result<Self> {
         load::plan::require_essentials(&fleet, control_plane)?;
         let has_kept = |binding: &Binding| {

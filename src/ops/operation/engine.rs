@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::history::{new_id, user};
 use super::lock::{Lock, Progress};
 use super::revisions::{Outcome, Revisions};
-use super::server::{is_passing, persist};
+use super::server::{is_passing, persist, why_retried};
 use super::steps::{self, Steps, pauses};
 use super::unfinished::{Unfinished, with_ways_out};
 use super::{Event, Operator};
@@ -325,7 +325,7 @@ impl<'a> Run<'a> {
                 Ok(Err(why)) => return Ok(Some(Halt::new(why, false))),
                 Err(error) if is_passing(&error) => {
                     let mut standing = Standing::default();
-                    standing.status.blockers.push(Blocker::general(&format!("{error:#}")));
+                    standing.status.blockers.push(Blocker::general(&why_retried(&error)));
                     (standing, true)
                 }
                 Err(error)

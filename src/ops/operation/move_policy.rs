@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::Prepared;
-use super::change::{Outlook, invalid, refuse_lazy};
+use super::change::{PlannedChange, invalid, refuse_lazy};
 use crate::api::ObjectKey;
 use crate::api::karmada::Binding;
 use crate::command::Command;
@@ -62,17 +62,17 @@ pub fn prepare(
         &draft(stored, [from, to], &fleet)?.written_over(&Draft::of(policy), &clean),
         &stored.value,
     );
-    let mut outlook = Outlook::of(control_plane, fleet, &[Change::Replace(moved.clone())])?;
+    let mut planned = PlannedChange::of(control_plane, fleet, &[Change::Replace(moved.clone())])?;
     let mut findings = owners::warnings(policy, &stored.value, Some(&moved));
-    let placed = outlook.after.bindings_held_by(policy);
+    let placed = planned.after.bindings_held_by(policy);
     if placed.iter().all(|(_, binding)| binding.spec.replicas_in(to).is_none()) {
         let finding =
             Finding::error(Code::UNUSED_CLUSTER, name, format!("would place nothing in {to}"));
         findings.push(finding.hint("it may be tainted, or lose to another cluster; see explain"));
     }
-    outlook.plan = outlook.plan.with_findings(findings);
+    planned.plan = planned.plan.with_findings(findings);
     let edit = Edit::between(name.key(), &stored.value, &moved).apart_from_pause();
-    let mut prepared = outlook.edit_at_once(Kind::Move, policy, vec![edit], stateful, false);
+    let mut prepared = planned.edit_at_once(Kind::Move, policy, vec![edit], stateful, false);
     prepared.operation.summary = summary(from, to);
     Ok(prepared)
 }
@@ -106,17 +106,17 @@ pub fn prepare_rebalance(
     let fleet = load::plan::load(control_plane, &[Change::Replace(stored.value.clone())])?;
     let change =
         afresh(fleet.bindings_held_by(&stored.policy).into_iter().map(|(_, binding)| binding));
-    let mut outlook = Outlook::of(control_plane, fleet, &[change])?;
+    let mut planned = PlannedChange::of(control_plane, fleet, &[change])?;
     let moves = |(key, old): &(&ObjectKey, &Binding)| {
-        outlook
+        planned
             .after
             .bindings
             .get(key)
             .is_some_and(|new| !new.spec.is_placed_as(&old.spec.clusters))
     };
-    let held = outlook.before.bindings_held_by(&stored.policy).into_iter();
+    let held = planned.before.bindings_held_by(&stored.policy).into_iter();
     let placed: BTreeSet<_> = held.filter(moves).map(|(key, _)| key.clone()).collect();
-    let operation = outlook.operation(Kind::Move, stateful, &placed);
+    let operation = planned.operation(Kind::Move, stateful, &placed);
     let steps = [
         vec![Step::Mark, Step::Hold],
         operation.stop_first_steps(),
@@ -126,7 +126,7 @@ pub fn prepare_rebalance(
     .concat();
     let operation =
         Operation { subjects: vec![stored.key()], summary: REBALANCE.into(), steps, ..operation };
-    Ok((!operation.handovers.is_empty()).then_some(Prepared { operation, plan: outlook.plan }))
+    Ok((!operation.handovers.is_empty()).then_some(Prepared { operation, plan: planned.plan }))
 }
 
 /// What makes a plan place these anew. It is never stored.

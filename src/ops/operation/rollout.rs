@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::change::{Outlook, invalid, refuse_lazy};
+use super::change::{PlannedChange, invalid, refuse_lazy};
 use super::{Prepared, Unfinished};
 use crate::api::karmada::PolicyRef;
 use crate::api::{Manifest, ObjectKey, kinds};
@@ -57,20 +57,20 @@ pub fn prepare(control_plane: &ControlPlane, request: Request) -> Result<Outcome
     let named = request.policies.iter().map(|stored| Change::Replace(stored.value.clone()));
     let fleet =
         load::plan::load(control_plane, &named.chain(changes.iter().cloned()).collect_vec())?;
-    let mut outlook = Outlook::of(control_plane, fleet, &changes)?;
-    let mut operation = outlook.operation(Kind::Rollout, request.stateful, &BTreeSet::new());
+    let mut planned = PlannedChange::of(control_plane, fleet, &changes)?;
+    let mut operation = planned.operation(Kind::Rollout, request.stateful, &BTreeSet::new());
     operation.edits =
-        changes.iter().map(|change| edit_of(change, &outlook.before)).try_collect()?;
+        changes.iter().map(|change| edit_of(change, &planned.before)).try_collect()?;
 
     let (before, named) =
-        (&outlook.before, request.policies.iter().map(|stored| &stored.policy).collect_vec());
+        (&planned.before, request.policies.iter().map(|stored| &stored.policy).collect_vec());
     let held = named.iter().flat_map(|policy| before.bindings_held_by(policy)).map(|(key, _)| key);
-    let planned = outlook.plan.resources.iter().map(|resource| &resource.key);
+    let in_plan = planned.plan.resources.iter().map(|resource| &resource.key);
     let changed: BTreeSet<_> =
-        planned.chain(operation.edits.iter().map(|edit| &edit.key)).collect();
-    let watched = outlook.watched(changed.iter().copied().chain(held));
+        in_plan.chain(operation.edits.iter().map(|edit| &edit.key)).collect();
+    let watched = planned.watched(changed.iter().copied().chain(held));
     let holders = watched.iter().flat_map(|watched| {
-        [before, &outlook.after].map(|fleet| fleet.bindings.get(&watched.key)?.claim())
+        [before, &planned.after].map(|fleet| fleet.bindings.get(&watched.key)?.claim())
     });
     let policies: BTreeSet<PolicyRef> = holders
         .flatten()
@@ -101,7 +101,7 @@ pub fn prepare(control_plane: &ControlPlane, request: Request) -> Result<Outcome
                     .hint("create it first; a rollout stages the changes after that")
             );
         };
-        for fleet in [before, &outlook.after] {
+        for fleet in [before, &planned.after] {
             let version = fleet.policies.get(name).unwrap_or(policy);
             refuse_lazy(version)?;
             eligible.extend(
@@ -139,7 +139,7 @@ pub fn prepare(control_plane: &ControlPlane, request: Request) -> Result<Outcome
         })
         .collect_vec();
     let everywhere = changed.iter().filter(|key| {
-        key.kind == kinds::NAMESPACE && outlook.plan.written.contains(&key.to_string())
+        key.kind == kinds::NAMESPACE && planned.plan.written.contains(&key.to_string())
     });
     warnings.extend(everywhere.map(|key| {
         Finding::info(
@@ -150,7 +150,7 @@ pub fn prepare(control_plane: &ControlPlane, request: Request) -> Result<Outcome
     }));
 
     // With files a pause of the user's stays; without, only what it holds is released.
-    let bindings = watched.iter().filter_map(|watched| outlook.after.bindings.get(&watched.key));
+    let bindings = watched.iter().filter_map(|watched| planned.after.bindings.get(&watched.key));
     let reached = bindings.flat_map(|binding| {
         let names = destinations(binding).into_iter().map(|share| share.name.to_string());
         names.filter(|name| changes.is_empty() || !binding.spec.suspension.pauses(name))
@@ -183,7 +183,7 @@ pub fn prepare(control_plane: &ControlPlane, request: Request) -> Result<Outcome
     operation.subjects = policies.iter().map(PolicyRef::key).collect();
     operation.summary = stages.iter().map(|stage| stage.join(",")).join(", then ");
     operation.steps = request.staging.steps(&stages, &eligible, &operation);
-    Ok(Outcome::New(Box::new(Prepared { operation, plan: outlook.plan.with_findings(warnings) })))
+    Ok(Outcome::New(Box::new(Prepared { operation, plan: planned.plan.with_findings(warnings) })))
 }
 
 fn edit_of(change: &Change, fleet: &Fleet) -> Result<Edit> {

@@ -21,6 +21,16 @@ pub fn is_passing(error: &anyhow::Error) -> bool {
         || error::kind(error) == ErrorKind::Unavailable
 }
 
+/// A passing error in words. The server's own for a conflict tell the reader to act.
+pub fn why_retried(error: &anyhow::Error) -> String {
+    match error.downcast_ref::<WriteError>() {
+        Some(write) if write.refusal == Refusal::Conflict => {
+            format!("{write}: another writer came first; trying again")
+        }
+        _ => format!("{error:#}"),
+    }
+}
+
 /// Repeats a write that reads first, and so can be repeated, a few times.
 pub fn persist<T>(mut write: impl FnMut() -> Result<T>) -> Result<T> {
     for pause in [50, 200, 1000] {

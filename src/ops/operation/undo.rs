@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::Prepared;
-use super::change::{Outlook, invalid};
+use super::change::{PlannedChange, invalid};
 use super::revisions::{Outcome, Revision, Revisions};
 use crate::api::ObjectKey;
 use crate::api::karmada::Binding;
@@ -102,10 +102,10 @@ pub fn prepare(
     let scope = std::iter::once(Change::Replace(stored.value.clone()))
         .chain(changes.iter().cloned())
         .collect_vec();
-    let mut outlook =
-        Outlook::of(control_plane, load::plan::load(control_plane, &scope)?, &changes)?;
-    outlook.plan = outlook.plan.with_findings(findings);
-    let mut prepared = outlook.edit_at_once(Kind::Undo, &stored.policy, edits, stateful, true);
+    let mut planned =
+        PlannedChange::of(control_plane, load::plan::load(control_plane, &scope)?, &changes)?;
+    planned.plan = planned.plan.with_findings(findings);
+    let mut prepared = planned.edit_at_once(Kind::Undo, &stored.policy, edits, stateful, true);
     prepared.operation.summary = format!(
         "of revision {}",
         words::and(undone.iter().rev().map(|revision| revision.revision))

@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::Prepared;
-use super::change::Outlook;
+use super::change::PlannedChange;
 use super::move_policy::afresh;
 use crate::api::karmada::{Binding, Strategy};
 use crate::api::{ObjectKey, kinds};
@@ -63,19 +63,19 @@ pub fn prepare(
     let trial = plan::plan(&fleet, &changes(&placed)).after;
     placed.retain(|key| is_there(key, &trial));
     let changes = changes(&placed);
-    let mut outlook = Outlook::of(control_plane, fleet.clone(), &changes)?;
-    placed.retain(|key| is_there(key, &outlook.after));
+    let mut planned = PlannedChange::of(control_plane, fleet.clone(), &changes)?;
+    placed.retain(|key| is_there(key, &planned.after));
 
-    let away = drained.iter().filter(|key| !is_there(key, &outlook.after));
-    let findings = away.filter_map(|key| stays_away(key, cluster, &outlook.before)).collect();
-    outlook.plan = outlook.plan.with_findings(findings);
+    let away = drained.iter().filter(|key| !is_there(key, &planned.after));
+    let findings = away.filter_map(|key| stays_away(key, cluster, &planned.before)).collect();
+    planned.plan = planned.plan.with_findings(findings);
     let mut operation = Operation {
         subjects: vec![subject],
-        ..outlook.operation(Kind::Undrain, stateful, &placed)
+        ..planned.operation(Kind::Undrain, stateful, &placed)
     };
-    operation.watched.retain(|watched| is_there(&watched.key, &outlook.after));
+    operation.watched.retain(|watched| is_there(&watched.key, &planned.after));
     operation.watched.iter_mut().for_each(|watched| watched.stays = vec![cluster.into()]);
-    let reclaimed = drained.into_iter().chain(outlook.kept).sorted().dedup().collect_vec();
+    let reclaimed = drained.into_iter().chain(planned.kept).sorted().dedup().collect_vec();
     let verify = (!operation.watched.is_empty())
         .then(|| Step::Verify { clusters: vec![cluster.into()], soak: Duration::ZERO });
     let mut steps = vec![Step::Mark];
@@ -98,7 +98,7 @@ pub fn prepare(
             .chain([Step::Unmark])
             .chain(verify),
     );
-    Ok(Some(Prepared { operation: Operation { steps, ..operation }, plan: outlook.plan }))
+    Ok(Some(Prepared { operation: Operation { steps, ..operation }, plan: planned.plan }))
 }
 
 fn stays_away(key: &ObjectKey, cluster: &str, fleet: &Fleet) -> Option<Finding> {

@@ -38,7 +38,7 @@ fn dependencies(spec: &Value) -> Result<pod::References, String> {
     Ok(pod::tidy(pod::dependencies(&like_a_pod)?.into_iter().chain(claims).chain([executor])))
 }
 
-pub fn judge(kind: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(kind: &str, status: &Value) -> Option<Rollout> {
     let states: [&[&str]; 2] = match kind {
         "Workflow" => [&["Running", "Succeeded"], &["Error", "Failed"]],
         "Rollout" => [&["Healthy"], &["Degraded"]],

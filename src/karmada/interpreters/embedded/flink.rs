@@ -60,7 +60,7 @@ fn node_claim(spec: &Value) -> Option<Box<NodeClaim>> {
     )
 }
 
-pub fn judge(_: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(_: &str, status: &Value) -> Option<Rollout> {
     let error = &status["error"];
     let lifecycle = [&["STABLE", "SUSPENDED"][..], &["FAILED", "ROLLED_BACK"]];
     let job = [&["RUNNING", "FINISHED", "SUSPENDED"][..], &["FAILED", "FAILING", "CANCELED"]];

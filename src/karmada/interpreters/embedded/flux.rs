@@ -61,7 +61,7 @@ fn account(spec: &Value) -> (GroupKind, String) {
 }
 
 /// Ready can still be that of the revision before. The conventional conditions tell the rest.
-pub fn judge(_: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(_: &str, status: &Value) -> Option<Rollout> {
     let is_ready = condition(status, "Ready").is_some_and(|ready| ready["status"] == "True");
     let reconciling = condition(status, "Reconciling")
         .filter(|condition| is_ready && condition["status"] == "True");

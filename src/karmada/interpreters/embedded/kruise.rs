@@ -61,7 +61,7 @@ fn at_least_one(template: &Value) -> Result<pod::References, String> {
     if found.is_empty() { Err("it finds no dependency".into()) } else { Ok(found) }
 }
 
-pub fn judge(kind: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(kind: &str, status: &Value) -> Option<Rollout> {
     let number = |field: &str| count(&status[field]);
     let (all, updated, ready) = match kind {
         "BroadcastJob" if number("failed") > Some(0) => {

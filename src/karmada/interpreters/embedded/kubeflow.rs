@@ -68,7 +68,7 @@ fn mpi(spec: &Value) -> Vec<Role<'_>> {
     roles.collect()
 }
 
-pub fn judge(kind: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(kind: &str, status: &Value) -> Option<Rollout> {
     if kind == "Notebook" {
         let waiting = status["containerState"].get("waiting")?;
         let reason = waiting["reason"].as_str().unwrap_or("waiting");

@@ -110,19 +110,19 @@ pub fn roles<'a>(api_version: &str, kind: &str, spec: &'a Value) -> Vec<Role<'a>
 }
 
 /// By the states of its family, in whichever version. `None` if those say nothing.
-pub fn judge(kind: &GroupKind, status: &Value) -> Option<Rollout> {
-    let judge = match kind.group.as_str() {
-        "apps.kruise.io" => kruise::judge,
-        "argoproj.io" => argo::judge,
-        "batch.volcano.sh" => volcano::judge,
-        "flink.apache.org" => flink::judge,
-        "kubeflow.org" => kubeflow::judge,
-        "ray.io" => ray::judge,
-        "sparkoperator.k8s.io" => spark::judge,
-        group if group.ends_with(".toolkit.fluxcd.io") => flux::judge,
+pub fn rollout_of(kind: &GroupKind, status: &Value) -> Option<Rollout> {
+    let rollout_of = match kind.group.as_str() {
+        "apps.kruise.io" => kruise::rollout_of,
+        "argoproj.io" => argo::rollout_of,
+        "batch.volcano.sh" => volcano::rollout_of,
+        "flink.apache.org" => flink::rollout_of,
+        "kubeflow.org" => kubeflow::rollout_of,
+        "ray.io" => ray::rollout_of,
+        "sparkoperator.k8s.io" => spark::rollout_of,
+        group if group.ends_with(".toolkit.fluxcd.io") => flux::rollout_of,
         _ => return None,
     };
-    judge(&kind.kind, status)
+    rollout_of(&kind.kind, status)
 }
 
 /// Sorts a state by two lists, and takes any other for one on the way.

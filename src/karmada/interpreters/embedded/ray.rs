@@ -91,7 +91,7 @@ fn revise_service(spec: &mut Value, replicas: i32) {
     }
 }
 
-pub fn judge(kind: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(kind: &str, status: &Value) -> Option<Rollout> {
     let holding = |name| condition(status, name).filter(|condition| condition["status"] == "True");
     match kind {
         "RayJob" => {

@@ -75,7 +75,7 @@ fn bytes(size: &str) -> Result<f64, String> {
     bytes.ok_or_else(|| format!("\"{size}\" is not a size such as 512m or 2g"))
 }
 
-pub fn judge(_: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(_: &str, status: &Value) -> Option<Rollout> {
     let states = [
         &["RUNNING", "SUCCEEDING", "COMPLETED", "SUSPENDED"][..],
         &["FAILED", "FAILING", "SUBMISSION_FAILED"],

@@ -21,7 +21,7 @@ fn tasks<'a>(spec: &'a Value, count_field: &str) -> Vec<Role<'a>> {
     tasks.collect()
 }
 
-pub fn judge(_: &str, status: &Value) -> Option<Rollout> {
+pub fn rollout_of(_: &str, status: &Value) -> Option<Rollout> {
     let states = [
         &["Running", "Completing", "Completed"][..],
         &["Failed", "Aborting", "Aborted", "Terminating", "Terminated"],

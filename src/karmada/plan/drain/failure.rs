@@ -43,7 +43,7 @@ pub fn fail(fleet: &Fleet, clusters: &[String]) -> Planned<ClusterDrainReport> {
         overrides: Overrides::decode(&fleet.store),
         evicts: !changes.is_empty(),
     };
-    plan.findings.extend(residents.iter_mut().filter_map(|resident| failure.judge(resident)));
+    plan.findings.extend(residents.iter_mut().filter_map(|resident| failure.account_for(resident)));
     plan.findings.sort_by(|a, b| (a.severity, &a.message).cmp(&(b.severity, &b.message)));
     plan.assumptions.push(failover_settings(fleet, &failed, failure.evicts));
     let report = ClusterDrainReport {
@@ -147,7 +147,7 @@ struct Serving {
 
 impl Failure<'_> {
     /// Corrects the fate that the evictions alone would give, and says what the failure costs.
-    fn judge(&self, resident: &mut DrainedResource) -> Option<Finding> {
+    fn account_for(&self, resident: &mut DrainedResource) -> Option<Finding> {
         if matches!(resident.fate, DrainOutcome::Follows | DrainOutcome::Unknown) {
             return None;
         }

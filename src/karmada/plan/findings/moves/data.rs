@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{Cost, Move};
 use crate::api::karmada::{Binding, Strategy};
-use crate::api::{Meta, ObjectKey, kinds};
+use crate::api::{Meta, ObjectKey, WithMetadata, kinds};
 use crate::finding::{Code, Severity};
 use crate::words;
 
@@ -18,14 +18,8 @@ struct StatefulSet {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
-    volume_claim_templates: Vec<ClaimTemplate>,
+    volume_claim_templates: Vec<WithMetadata<Meta>>,
     persistent_volume_claim_retention_policy: Retention,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ClaimTemplate {
-    metadata: Meta,
 }
 
 #[derive(Default, Deserialize)]
