@@ -98,9 +98,8 @@ impl Store {
 
     /// Frees the JSON of a kind's objects. They are still known to exist.
     pub fn keep_only_names(&mut self, kind: &GroupKind) {
-        let (Some(of_kind), empty) = (self.by_kind.get_mut(kind), Arc::new("{}".to_owned())) else {
-            return;
-        };
+        let Some(of_kind) = self.by_kind.get_mut(kind) else { return };
+        let empty = Arc::new("{}".to_owned());
         for object in Arc::make_mut(&mut of_kind.objects) {
             *object = object.with_json(Arc::clone(&empty));
         }

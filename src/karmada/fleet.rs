@@ -24,7 +24,8 @@ pub struct Fleet {
     pub templates: IndexedMap<Template>,
     /// By the key of their template, which may be gone.
     pub bindings: IndexedMap<Binding>,
-    /// Everything that was loaded, as it came, and which kinds were forbidden.
+    /// Everything that was loaded, and which kinds were forbidden. After an abridged load it lacks
+    /// parts of each object, and has only the names of the bindings.
     pub store: Store,
     /// What is in the store but could not be decoded.
     pub unreadable: Vec<Unreadable>,

@@ -108,7 +108,8 @@ impl<'a> Statuses<'a> {
 }
 
 impl<'a> StatusEvaluator<'a> {
-    /// As [`Self::evaluate`], but a list of policies comes a few at a time, to spare memory.
+    /// As [`Self::evaluate`], but a list of policies comes in parts, to spare memory. Each is just
+    /// long enough to be worth threads.
     pub fn evaluate_in_parts(&self, focus: &Focus) -> impl Iterator<Item = Statuses<'a>> {
         let Focus::Policies(_) = focus else {
             return Either::Left(iter::once(self.evaluate(focus)));

@@ -43,7 +43,7 @@ pub struct Queue {
     waiting: BTreeMap<PodId, Waiting>,
     /// Highest priority first, and the oldest among equals.
     active: BTreeSet<(Reverse<i32>, i64, PodId)>,
-    /// They ignore cordons, or may fit already and wait for what a pod holds on its node.
+    /// Waiting pods that ignore cordons, or that may fit already and wait for what a pod holds on its node.
     woken_by_any_departure: BTreeSet<PodId>,
     /// Pods that have waited, by the selectors of their own rules.
     by_selector: SelectorIndex<PodId>,

@@ -23,7 +23,7 @@ impl Abridger {
 
     /// The result has no hold on the page that the object came in.
     pub fn abridge(&self, object: &Object) -> Object {
-        // A copy has no spare room.
+        // Copied, to drop the String's spare capacity.
         let text = Arc::new((self.abridge)(object).as_ref().to_owned());
         object.with_json(if *object.kind() == kinds::WORK { self.shared(text) } else { text })
     }

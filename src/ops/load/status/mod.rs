@@ -28,22 +28,23 @@ use requests::by_ids;
 
 /// The part of the fleet that the states of `focus` rest on.
 pub fn load(control_plane: &ControlPlane, focus: &Focus) -> Result<Fleet> {
-    let mut requested = Requested::default();
-    let fleet = load_longest_lists(control_plane, focus, &mut requested)?;
+    let mut requested = Requested::for_one_load(control_plane);
+    let fleet = load_policies_and_bindings(control_plane, focus, &mut requested)?;
     load_remaining(control_plane, focus, fleet, &mut requested, |needs| control_plane.load(needs))
 }
 
 /// Likewise in far less memory, with objects that are [abridged](abridge), and bindings only as decoded.
 pub fn load_abridged(control_plane: &ControlPlane, focus: &Focus) -> Result<Fleet> {
-    let (source, mut requested) = (control_plane.abridging(abridge), Requested::default());
+    let source = control_plane.abridging(abridge);
+    let mut requested = Requested::for_one_load(&source);
     let control_plane = &control_plane.through(&source);
-    let mut fleet = load_longest_lists(control_plane, focus, &mut requested)?;
+    let mut fleet = load_policies_and_bindings(control_plane, focus, &mut requested)?;
     fleet.store.keep_only_names(&kinds::BINDING);
     load_remaining(control_plane, focus, fleet, &mut requested, |needs| control_plane.load(needs))
 }
 
 /// The policies and what they name, and all bindings if all are in focus.
-fn load_longest_lists(
+fn load_policies_and_bindings(
     control_plane: &ControlPlane,
     focus: &Focus,
     requested: &mut Requested,
@@ -64,7 +65,7 @@ fn load_longest_lists(
     Ok(fleet)
 }
 
-/// Like [`load`], but every round waits for the one before.
+/// Like [`load`], for a watch: every round waits for the one before.
 fn load_sequentially(
     control_plane: &ControlPlane,
     focus: &Focus,
@@ -105,8 +106,8 @@ fn load_remaining(
         }
         let evaluator = StatusEvaluator::new(&fleet);
         // What the Works hold decides no need.
-        let parts = evaluator.without_works();
-        let needs = further_needs(&evaluator, parts.evaluate_in_parts(focus), requested);
+        let without_works = evaluator.without_works();
+        let needs = further_needs(&evaluator, without_works.evaluate_in_parts(focus), requested);
         if needs.is_empty() {
             return Ok(fleet);
         }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::api::karmada::{Binding, Work};
+use crate::api::karmada::{Binding, Work, marks};
 use crate::api::{GroupKind, LabelSelector, Operator, Requirement, kinds};
 use crate::karmada::Fleet;
-use crate::source::Need;
+use crate::source::{Need, Source};
 
 /// Up to this many requests for single things are cheaper than one for all of them.
 const FEW: usize = 8;
@@ -22,9 +22,23 @@ pub struct Requested {
     works: HashSet<(String, String)>,
     /// The clusters whose Works have been asked for at once, and the binding ids that were left out.
     all_works_but: HashMap<String, HashSet<String>>,
+    /// How many ids that may be.
+    most_left_out: usize,
 }
 
 impl Requested {
+    /// Only a server gains by leaving out unwanted Works. A watch must not: which are unwanted
+    /// changes all the time, and each new request is listed afresh.
+    pub fn for_one_load(source: &Source) -> Self {
+        let most_left_out = if source.live().is_some() { IDS_AT_ONCE } else { 0 };
+        Self { most_left_out, ..Self::default() }
+    }
+
+    #[cfg(test)]
+    pub fn leaving_out_works() -> Self {
+        Self { most_left_out: IDS_AT_ONCE, ..Self::default() }
+    }
+
     pub fn covers(&self, need: &Need) -> bool {
         self.needs.get(&need.kind).is_some_and(|all| all.iter().any(|wider| includes(wider, need)))
     }
@@ -46,11 +60,11 @@ impl Requested {
         self.works_by_id(self.unrequested_works(bindings))
     }
 
-    /// Likewise, but of a cluster whose Works are largely wanted it asks for all but some that are
-    /// not. The server then reads them once, and not again for each batch of ids.
+    /// Likewise, but of a cluster whose Works are largely wanted it asks for all, except for as
+    /// many unwanted ones as it may name. The server then reads them once, and not for each batch of ids.
     pub fn works_in<'a>(
         &mut self,
-        fleet: &Fleet,
+        fleet: &'a Fleet,
         bindings: impl Iterator<Item = &'a Binding>,
     ) -> Vec<Need> {
         let mut wanted = self.unrequested_works(bindings);
@@ -59,14 +73,16 @@ impl Requested {
             && self.covers(&Need::all(kinds::BINDING))
         {
             let all = ids_by_cluster(fleet.bindings.values().map(|binding| &**binding));
-            for ((label, cluster), ids) in &wanted {
-                let there = all.get(&(label, cluster)).map_or(&[][..], Vec::as_slice);
-                if ids.len() > IDS_AT_ONCE.max(there.len() / 3)
-                    && !self.all_works_but.contains_key(*cluster)
+            for (&(_, cluster), ids) in &wanted {
+                let there = |label| ids_in(&all, label, cluster);
+                let count = there(marks::BINDING_ID).len() + there(marks::CLUSTER_BINDING_ID).len();
+                if ids.len() > IDS_AT_ONCE.max(count / 3)
+                    && !self.all_works_but.contains_key(cluster)
                 {
-                    let ids: HashSet<_> = ids.iter().collect();
-                    let unwanted = there.iter().filter(|id| !ids.contains(id)).copied();
-                    needs.push(self.works_without(cluster, label, unwanted.take(IDS_AT_ONCE)));
+                    let kept: HashSet<_> =
+                        ids_in(&wanted, marks::BINDING_ID, cluster).iter().collect();
+                    let unwanted = there(marks::BINDING_ID).iter().filter(|id| !kept.contains(id));
+                    needs.push(self.works_without(cluster, unwanted.copied()));
                 }
             }
             self.drop_requested(&mut wanted);
@@ -75,13 +91,9 @@ impl Requested {
         needs
     }
 
-    fn works_without<'a>(
-        &mut self,
-        cluster: &str,
-        label: &str,
-        ids: impl Iterator<Item = &'a str>,
-    ) -> Need {
-        let others = Requirement::new(label, Operator::NotIn, ids);
+    fn works_without<'a>(&mut self, cluster: &str, ids: impl Iterator<Item = &'a str>) -> Need {
+        let others =
+            Requirement::new(marks::BINDING_ID, Operator::NotIn, ids.take(self.most_left_out));
         self.all_works_but.insert(cluster.into(), others.values.iter().cloned().collect());
         let all = works_of_cluster(cluster);
         if others.values.is_empty() { all } else { all.labelled(others) }
@@ -139,6 +151,14 @@ fn ids_by_cluster<'a>(bindings: impl Iterator<Item = &'a Binding>) -> IdsByClust
         }
     }
     by_cluster
+}
+
+fn ids_in<'a, 'm>(
+    by_cluster: &'m IdsByCluster<'a>,
+    label: &'static str,
+    cluster: &'a str,
+) -> &'m [&'a str] {
+    by_cluster.get(&(label, cluster)).map_or(&[], Vec::as_slice)
 }
 
 fn works_of_cluster(cluster: &str) -> Need {

@@ -7,7 +7,8 @@ use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::api::Object;
+use crate::api::karmada::marks;
+use crate::api::{Object, Operator};
 use crate::karmada::status::report::{BindingList, ConditionList, FleetStatus, PolicyList};
 use crate::karmada::status::{PolicyFilter, TrackedList};
 use crate::source::{Snapshot, Source};
@@ -107,21 +108,39 @@ fn abridging_empties_managed_fields_and_leaves_the_rest() {
     assert_eq!(abridge(&object).parse::<Value>().unwrap(), stored(json!([])));
 }
 
+fn binding(number: usize, namespace: Option<&str>) -> Object {
+    let (kind, label, template) = match namespace {
+        Some(_) => ("ResourceBinding", marks::BINDING_ID, "ConfigMap"),
+        None => ("ClusterResourceBinding", marks::CLUSTER_BINDING_ID, "Namespace"),
+    };
+    let name = format!("app{number}");
+    let binding = json!({
+        "apiVersion": "work.karmada.io/v1alpha2", "kind": kind,
+        "metadata": {"namespace": namespace, "name": name, "labels": {label: format!("id{number}")}},
+        "spec": {"resource": {"apiVersion": "v1", "kind": template, "namespace": namespace, "name": name}, "clusters": [{"name": "a"}]},
+    });
+    Object::from_value(&binding).unwrap()
+}
+
+fn knowing_all(mut requested: Requested) -> Requested {
+    requested.new_requests(vec![Need::all(kinds::BINDING)]);
+    requested
+}
+
+#[test]
+fn the_works_of_both_kinds_of_binding_count_towards_a_clusters_whole() {
+    let bindings = (0..900).map(|number| binding(number, (number >= 200).then_some("shop")));
+    let fleet = Fleet::from(bindings.collect::<Store>());
+    let cluster_scoped = fleet.bindings_in(None).map(|(_, binding)| binding);
+    let needs = knowing_all(Requested::leaving_out_works()).works_in(&fleet, cluster_scoped);
+    let requirements = needs.iter().flat_map(|need| &need.labels.match_expressions);
+    assert_eq!(requirements.map(|ids| ids.operator).collect_vec(), [Operator::In; 2]);
+}
+
 #[test]
 fn all_works_of_a_cluster_are_asked_for_only_if_many_of_them_are_wanted() {
-    let binding = |number: usize| {
-        Object::from_value(&json!({
-        "apiVersion": "work.karmada.io/v1alpha2", "kind": "ResourceBinding",
-        "metadata": {"namespace": "shop", "name": format!("app{number}"), "labels": {"resourcebinding.karmada.io/permanent-id": format!("id{number}")}},
-        "spec": {"resource": {"apiVersion": "v1", "kind": "ConfigMap", "namespace": "shop", "name": format!("app{number}")}, "clusters": [{"name": "a"}]},
-        }))
-    };
-    let fleet = Fleet::from((0..900).filter_map(binding).collect::<Store>());
-    let knowing_all = || {
-        let mut requested = Requested::default();
-        requested.new_requests(vec![Need::all(kinds::BINDING)]);
-        requested
-    };
+    let fleet =
+        Fleet::from((0..900).map(|number| binding(number, Some("shop"))).collect::<Store>());
     let ask = |requested: &mut Requested, count| {
         requested.works_in(&fleet, fleet.bindings.values().take(count).map(|binding| &**binding))
     };
@@ -132,16 +151,18 @@ fn all_works_of_a_cluster_are_asked_for_only_if_many_of_them_are_wanted() {
         fleet.bindings.values().positions(|binding| is_selected(&binding)).collect_vec()
     };
 
-    let mut requested = knowing_all();
+    let mut requested = knowing_all(Requested::leaving_out_works());
     let batches = ask(&mut requested, 200);
     assert_eq!((batches.len(), selected(&batches)), (2, (0..200).collect()));
     assert_eq!(ask(&mut requested, 200), []);
 
-    let mut requested = knowing_all();
+    let mut requested = knowing_all(Requested::leaving_out_works());
     let most = ask(&mut requested, 600);
     assert_eq!((most.len(), selected(&most)), (1, (0..600).chain(780..900).collect()));
     assert_eq!(selected(&ask(&mut requested, 900)), (600..780).collect_vec());
     assert_eq!(ask(&mut requested, 900), []);
 
-    assert_eq!(ask(&mut knowing_all(), 900), [Need::all(kinds::WORK).within(Some("karmada-es-a"))]);
+    let all = [Need::all(kinds::WORK).within(Some("karmada-es-a"))];
+    assert_eq!(ask(&mut knowing_all(Requested::leaving_out_works()), 900), all);
+    assert_eq!(ask(&mut knowing_all(Requested::default()), 600), all, "as a watch asks");
 }
