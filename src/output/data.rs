@@ -33,18 +33,24 @@ pub fn json(value: &impl Serialize) -> Result<String> {
     let mut bytes = Vec::new();
     let formatter = serde_json::ser::PrettyFormatter::with_indent(b"    ");
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
-    escaped(&bytes)
+    escaped(bytes)
 }
 
 /// On one line.
 pub fn json_line(value: &impl Serialize) -> Result<String> {
-    escaped(&serde_json::to_vec(value)?)
+    escaped(serde_json::to_vec(value)?)
 }
 
-fn escaped(bytes: &[u8]) -> Result<String> {
-    let mut text = String::with_capacity(bytes.len() + 1);
-    // JSON lets the control characters above ASCII through, but a terminal obeys them.
-    for c in str::from_utf8(bytes)?.chars() {
+/// JSON lets the control characters from DEL on through, but a terminal obeys them.
+fn escaped(bytes: Vec<u8>) -> Result<String> {
+    const DEL: u8 = 0x7f;
+    let is_plain = bytes.is_ascii() && !bytes.contains(&DEL);
+    let json = String::from_utf8(bytes)?;
+    if is_plain {
+        return Ok(json + "\n");
+    }
+    let mut text = String::with_capacity(json.len() + 1);
+    for c in json.chars() {
         if c != '\n' && is_control(c) {
             text += &format!("\\u{:04x}", u32::from(c));
         } else {
@@ -70,5 +76,6 @@ mod tests {
             assert!(!text.contains(|c| c != '\n' && is_control(c)), "{text:?}");
             assert_eq!(yaml::read(text).unwrap(), std::slice::from_ref(&value));
         }
+        assert_eq!(json(&"only\u{7f}").unwrap(), "\"only\\u007f\"\n");
     }
 }

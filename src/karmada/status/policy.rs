@@ -9,6 +9,7 @@ use super::{Doubt, Reason, ResourceStatus, State, StatusEvaluator};
 use crate::api::ObjectKey;
 use crate::api::karmada::{Policy, ResourceSelector, Strategy};
 use crate::karmada::rules::claims::Exemption;
+use crate::parallel;
 
 #[derive(Debug, Clone)]
 pub struct PolicyStatus<'a> {
@@ -79,9 +80,9 @@ impl<'a> StatusEvaluator<'a> {
                 released.push(self.resource(key));
             }
         }
-        let role = Role::Held(Some(policy));
+        let (role, keys) = (Role::Held(Some(policy)), Vec::from_iter(keys));
         let mut status = PolicyStatus {
-            resources: keys.iter().map(|key| self.resource_in_role(key, &role)).collect(),
+            resources: parallel::map(&keys, |key| self.resource_in_role(key, &role)),
             unseen_matches: self.unseen_matches(&policy.spec.resource_selectors),
             missing_dependencies: BTreeSet::new(),
             reason: None,
