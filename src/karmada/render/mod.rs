@@ -111,6 +111,11 @@ impl Rendered {
         self.comparable(&self.manifest) == self.comparable(in_work)
     }
 
+    /// Whether the two match the same manifests.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.rewritten == other.rewritten && self.manifest == other.manifest
+    }
+
     fn comparable(&self, manifest: &Value) -> Value {
         let mut manifest = manifest.clone();
         for pointer in &self.rewritten {

@@ -118,7 +118,7 @@ impl<'a> StatusEvaluator<'a> {
         &self,
         key: &ObjectKey,
         binding: &'a Binding,
-        wanted: Option<&DesiredState>,
+        wanted: Option<&DesiredState<'a>>,
         (cluster, is_expected): (&'a str, bool),
     ) -> CopyStatus<'a> {
         let report = binding.report_of(cluster);

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Doubt;
 use super::matches::Matches;
 use crate::api::karmada::{Binding, Cluster, Policy, PolicyRef, ResourceSelector, Work};
-use crate::api::{Event, Object, ObjectKey, Unseen, kinds};
+use crate::api::{Event, Object, ObjectKey, kinds};
 use crate::karmada::overrides::Overrides;
 use crate::karmada::{Fleet, Template};
 use crate::parallel;
@@ -95,13 +95,6 @@ impl<'a> StatusEvaluator<'a> {
     pub fn work_object(&self, binding: &Binding, cluster: &str) -> Option<&'a Object> {
         let position = self.works.get(&(binding.id()?.1.to_owned(), cluster.into()))?;
         self.fleet.store.all(&kinds::WORK).get(*position)
-    }
-
-    pub(super) fn work(&self, binding: &Binding, cluster: &str) -> Result<Work, Doubt> {
-        match self.work_object(binding, cluster) {
-            Some(object) => object.decode().map_err(|error| Unseen::Unreadable(error.key).into()),
-            None => Err(Doubt::missing(kinds::WORK, self.fleet.store.why_unseen(&kinds::WORK))),
-        }
     }
 
     /// Why the binding's Works could not be written, if the last attempt failed.

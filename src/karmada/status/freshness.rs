@@ -1,8 +1,9 @@
 //! Whether the copy in a cluster is the current one. A binding proves that for the common
 //! workloads; for other kinds, and wherever overrides apply, it takes the Work.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use super::copy::MemberCopy;
 use super::rollout::{REPORT_GENERATIONS, Reflected};
 use super::{Doubt, Lag, StatusEvaluator};
 use crate::api::karmada::{Cluster, Strategy, Work, marks};
-use crate::api::{Meta, ObjectKey, Unseen, kinds};
+use crate::api::{Meta, Object, ObjectKey, Unseen, kinds};
 use crate::karmada::Template;
 use crate::karmada::interpreters::{NoAnswer, Operation};
 use crate::karmada::overrides::Overrides;
@@ -23,9 +24,27 @@ pub(super) struct DesiredState<'a> {
     /// Why override policies that cannot be seen may apply too.
     pub unseen_overrides: Option<Doubt>,
     whole: OnceCell<Result<Value, Doubt>>,
+    /// Most clusters get the same Work, which is then decoded and compared once.
+    last_work: RefCell<Option<Rc<SeenWork<'a>>>>,
 }
 
-impl DesiredState<'_> {
+struct SeenWork<'a> {
+    json: &'a str,
+    work: Work,
+    /// What its manifest was found to be.
+    matched: OnceCell<Rendered>,
+}
+
+impl<'a> DesiredState<'a> {
+    fn decode_work(&self, object: &'a Object) -> Result<Rc<SeenWork<'a>>, Doubt> {
+        let (json, mut last) = (object.json(), self.last_work.borrow_mut());
+        if let Some(same) = last.as_ref().filter(|last| last.json == json) {
+            return Ok(Rc::clone(same));
+        }
+        let work = object.decode().map_err(|error| Unseen::Unreadable(error.key))?;
+        Ok(Rc::clone(last.insert(Rc::new(SeenWork { json, work, matched: OnceCell::new() }))))
+    }
+
     /// An edit of an override policy changes no generation, so it leaves no trace in a report.
     pub fn needs_work(&self, copy: &MemberCopy) -> bool {
         let reported = copy.status.as_ref().and_then(|status| status.resource_template_generation);
@@ -137,6 +156,7 @@ impl<'a> StatusEvaluator<'a> {
                 .or(unreadable.cloned().map(Unseen::Unreadable))
                 .map(Doubt::Unseen),
             whole: OnceCell::new(),
+            last_work: RefCell::default(),
         }
     }
 
@@ -156,23 +176,26 @@ impl<'a> StatusEvaluator<'a> {
     /// What is behind although the report does not show it.
     pub(super) fn lag_beyond_report(
         &self,
-        wanted: &DesiredState,
+        wanted: &DesiredState<'a>,
         copy: &MemberCopy,
     ) -> Result<Option<Lag>, Doubt> {
         if !wanted.needs_work(copy) {
             return Ok(wanted.replica_lag(copy, None));
         }
-        let work = self.work(copy.binding, copy.cluster)?;
+        let missing = || Doubt::missing(kinds::WORK, self.fleet.store.why_unseen(&kinds::WORK));
+        let object = self.work_object(copy.binding, copy.cluster).ok_or_else(missing)?;
+        let seen = wanted.decode_work(object)?;
+        let work = &seen.work;
         let generation = work.template_generation();
         if let Some(lag) = generation.and_then(|has| wanted.generation_lag(has)) {
             return Ok(Some(lag));
         }
         let difference = if generation.is_none() || self.compares_content(wanted.template) {
-            self.content_lag(wanted, copy, &work)?
+            self.content_lag(wanted, copy, &seen)?
         } else {
-            wanted.metadata_lag(&work)?
+            wanted.metadata_lag(work)?
         };
-        Ok(match difference.or_else(|| wanted.replica_lag(copy, Some(&work))) {
+        Ok(match difference.or_else(|| wanted.replica_lag(copy, Some(work))) {
             None if copy.paused => Some(Lag::Paused),
             None if work.is_held() || work.is_refused() => Some(Lag::NotApplied),
             lag => lag,
@@ -183,7 +206,7 @@ impl<'a> StatusEvaluator<'a> {
         &self,
         wanted: &DesiredState,
         copy: &MemberCopy,
-        work: &Work,
+        SeenWork { work, matched, .. }: &SeenWork,
     ) -> Result<Option<Lag>, Doubt> {
         let Some(manifest) = work.manifest() else { return Ok(Some(Lag::WorkOutdated)) };
         let is_blank = |meta: &Meta| meta.annotations.contains(marks::REDACTED);
@@ -210,7 +233,11 @@ impl<'a> StatusEvaluator<'a> {
             Ok(Rendered { unrevised: Some(NoAnswer::Fails(error)), .. }) => {
                 Ok(Some(Lag::ScriptFails(error)))
             }
-            Ok(rendered) if rendered.matches(manifest) => Ok(None),
+            Ok(rendered) if matched.get().is_some_and(|known| known.is_same(&rendered)) => Ok(None),
+            Ok(rendered) if rendered.matches(manifest) => {
+                matched.get_or_init(|| rendered);
+                Ok(None)
+            }
             Ok(rendered) if rendered.unrevised.is_some() => Err(Doubt::Interpreted),
             mismatch => match (&wanted.unseen_overrides, mismatch) {
                 (Some(doubt), _) => Err(doubt.clone()),

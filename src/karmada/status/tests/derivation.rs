@@ -172,6 +172,34 @@ fn other_kinds_are_proved_by_their_works() {
 }
 
 #[test]
+fn like_works_are_each_compared_with_what_their_own_cluster_should_get() {
+    let report = |name| json!({"clusterName": name, "applied": true, "health": "Healthy"});
+    let scene = Scene::config_map().binding(json!({
+        "spec": {"clusters": [{"name": "a"}, {"name": "b"}]},
+        "status": {"aggregatedStatus": [report("a"), report("b")]},
+    }));
+    let cluster = with(scene.cluster.clone(), json!({"metadata": {"name": "b"}}));
+    let work = with(scene.work.clone(), json!({"metadata": {"namespace": "karmada-es-b"}}));
+    let both = scene.and(cluster).and(work);
+    let reason = |scene: &Scene| {
+        let mut fleet = scene.fleet();
+        // Abridged, they lack even their namespaces.
+        let works = fleet.store.all(&kinds::WORK).to_vec();
+        fleet.store.replace(works[1].with_json(works[0].json().to_owned()));
+        PolicyList::of(&fleet, PolicyFilter::default()).items.remove(0).reason
+    };
+    assert_eq!(reason(&both), None);
+
+    let overriders =
+        json!({"plaintext": [{"path": "/data/mode", "operator": "replace", "value": "slow"}]});
+    let rule = json!({"targetCluster": {"clusterNames": ["b"]}, "overriders": overriders});
+    let in_b = object("policy.karmada.io/v1alpha1", "OverridePolicy", "o");
+    let overridden = both.and(with(in_b, json!({"spec": {"overrideRules": [rule]}})));
+    let outdated = Reason::InClusters(Lag::WorkOutdated, vec!["b".into()]);
+    assert_eq!(reason(&overridden), Some(format!("ConfigMap shop/web: {outdated}")));
+}
+
+#[test]
 fn a_pause_outranks_everything_and_says_whether_it_has_arrived() {
     let everywhere = json!({"suspension": {"dispatching": true}});
     (Scene::deployment().policy(json!({"spec": everywhere})))
