@@ -63,6 +63,7 @@ pub fn screen(items: &[&PolicyItem], layout: Layout, now: Timestamp) -> Screen {
 
 /// Each reason once. The commonest come first, so that a rare one is not scrolled out of sight.
 fn show_notes(screen: &mut Screen, items: &[&PolicyItem], layout: Layout) {
+    const MOST_NAMES: usize = 20;
     let mut notes: IndexMap<String, (Text, Vec<String>)> = IndexMap::new();
     for policy in items {
         let namespace = policy.namespace.as_ref().filter(|_| layout.namespaces);
@@ -73,7 +74,8 @@ fn show_notes(screen: &mut Screen, items: &[&PolicyItem], layout: Layout) {
         }
     }
     for (why, names) in notes.into_values().sorted_by_key(|(_, names)| Reverse(names.len())) {
-        screen.line(text![names.join(", ").strong(), ": ", why]);
+        let names = if names.len() > MOST_NAMES { words::and(names) } else { names.join(", ") };
+        screen.line(text![names.strong(), ": ", why]);
     }
 }
 

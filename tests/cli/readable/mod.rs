@@ -55,6 +55,14 @@ fn long_screens_are_folded_on_a_terminal_and_whole_in_a_pipe() {
 }
 
 #[test]
+fn a_note_about_many_policies_counts_most_of_them() {
+    let absent = deployment("default", "absent", 1);
+    let idle = |number| policy("default", &format!("p{number:02}"), &[&absent], duplicated(&["a"]));
+    let shown = Snapshot::of((0..30).map(idle)).cli().terminal_screen("list", 60);
+    assert!(shown.contains("p00, p01, p02, p03, p04, p05 and 24 more: nothing matches"), "{shown}");
+}
+
+#[test]
 fn a_watch_keeps_its_rows_in_line_and_within_the_terminal() {
     for columns in [80, 120] {
         let shown = Cli::demo().terminal_screen("list -A -w", columns);
